@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench crash-test
+
+demo: .venv/runtime
+	$(BIN)/zajil demo
+
+test: .venv/dev
+	scripts/install-programs --if-possible
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev
+	scripts/install-programs --if-possible
+	$(BIN)/python -m benchmarks $(ARGS)
+
+crash-test: .venv/dev
+	scripts/install-programs --if-possible
+	$(BIN)/python -m tests.crash $(ARGS)
+
+.venv/runtime: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "pip>=25.1"
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev: .venv/runtime
+	$(BIN)/pip install --quiet --group dev
+	touch $@

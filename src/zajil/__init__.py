@@ -1,0 +1,3 @@
+"""Zajil, a self-hosted webhook gateway."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The rules and the words of Zajil. Nothing here does I/O."""

@@ -1,0 +1,118 @@
+"""Take JSON apart without changing it: values are checked, and kept as the text that was written.
+
+Parsing and dumping again would round long numbers, rewrite escapes and refuse half an emoji.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Raw:
+    """The text of one valid JSON value."""
+
+    text: str
+
+
+Node: TypeAlias = Raw | list["Node"] | dict[str, "Node"]
+
+
+class JsonError(ValueError):
+    """The text is not JSON that Zajil can take. `position` counts characters."""
+
+    def __init__(self, reason: str, position: int) -> None:
+        super().__init__(f"{reason} at character {position}")
+        self.reason = reason
+        self.position = position
+
+
+class TooManyItems(JsonError):
+    pass
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+# `len` stands in for building each number and object, which would only be thrown away.
+_skim = json.JSONDecoder(
+    parse_int=len, parse_float=len, object_pairs_hook=len, parse_constant=_refuse_constant
+).raw_decode
+_SPACE = re.compile(r"[ \t\r\n]*")
+_NAME = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+")[ \t\r\n]*:[ \t\r\n]*')
+_AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]}])[ \t\r\n]*")
+
+
+def split(text: str, *, depth: int, max_items: int = 10_000) -> Node:
+    """Open objects and arrays `depth` levels down, and leave everything else as `Raw`.
+
+    `max_items` bounds each container that is opened. Raises `JsonError`.
+    """
+    node, end = _read(text, _skip_space(text, 0), depth, max_items)
+    if (end := _skip_space(text, end)) != len(text):
+        raise JsonError("Unexpected text after the value", end)
+    return node
+
+
+def join(value: Any) -> str:
+    """Write compact JSON in which every `Raw` stands exactly as it was read."""
+    if isinstance(value, Raw):
+        return value.text
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{json.dumps(name)}:{join(item)}" for name, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(join, value)) + "]"
+    return json.dumps(value, allow_nan=False)
+
+
+def _skip_space(text: str, at: int) -> int:
+    match = _SPACE.match(text, at)
+    return match.end() if match else at
+
+
+def _read(text: str, at: int, depth: int, max_items: int) -> tuple[Node, int]:
+    if depth and text.startswith(("{", "["), at):
+        return _open(text, at, depth, max_items)
+    try:
+        _, end = _skim(text, at)
+    except json.JSONDecodeError as error:
+        raise JsonError(error.msg.removesuffix(" at"), error.pos) from None
+    except ValueError as error:
+        raise JsonError(str(error), at) from None
+    except RecursionError:
+        raise JsonError("Nesting too deep in the value", at) from None
+    return Raw(text[at:end]), end
+
+
+def _open(text: str, at: int, depth: int, max_items: int) -> tuple[Node, int]:
+    closer = "}" if text[at] == "{" else "]"
+    container: dict[str, Node] | list[Node] = {} if closer == "}" else []
+    at = _skip_space(text, at + 1)
+    if text.startswith(closer, at):
+        return container, at + 1
+    while len(container) < max_items:
+        if isinstance(container, dict):
+            name, at = _read_name(text, at, container)
+            container[name], at = _read(text, at, depth - 1, max_items)
+        else:
+            item, at = _read(text, at, depth - 1, max_items)
+            container.append(item)
+        after = _AFTER_ITEM.match(text, at)
+        if after is None or after[1] not in (",", closer):
+            raise JsonError(f"Expecting ',' or '{closer}'", at)
+        if after[1] == closer:
+            return container, after.end(1)
+        at = after.end()
+    raise TooManyItems(f"More than {max_items:,} items", at)
+
+
+def _read_name(text: str, at: int, siblings: dict[str, Node]) -> tuple[str, int]:
+    match = _NAME.match(text, at)
+    if match is None:
+        raise JsonError("Expecting a name in double quotes and ':'", at)
+    name: str = json.loads(match[1]) if "\\" in match[1] else match[1][1:-1]
+    if name in siblings:
+        raise JsonError(f"The name {match[1][:80]} appears twice", at)
+    return name, match.end()
