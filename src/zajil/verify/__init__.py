@@ -1,5 +1,22 @@
 """Sign webhooks and check them, with the standard library alone."""
 
+from zajil.verify.receiver import Receiver, Reply
+from zajil.verify.request import VerificationError
 from zajil.verify.schemes import SCHEMES, Scheme
+from zajil.verify.signatures import sign, verify
+from zajil.verify.stores import MemoryStore, RedisStore, SQLiteStore
+from zajil.verify.webhook import Webhook
 
-__all__ = ["SCHEMES", "Scheme"]
+__all__ = [
+    "SCHEMES",
+    "MemoryStore",
+    "Receiver",
+    "RedisStore",
+    "Reply",
+    "SQLiteStore",
+    "Scheme",
+    "VerificationError",
+    "Webhook",
+    "sign",
+    "verify",
+]

@@ -2,10 +2,14 @@
 
 import base64
 import hmac
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import MappingProxyType
 from typing import Literal
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_HTTP_HEADERS = {"connection", "content-length", "content-type", "host", "transfer-encoding", "user-agent"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +35,37 @@ class Scheme:
     type_header: str | None = None
     attempt_header: str | None = None
 
+    def __post_init__(self) -> None:
+        self._check_header_names()
+        if self.encoding not in ("hex", "base64"):
+            raise ValueError(f"encoding must be 'hex' or 'base64', not {self.encoding!r}")
+        if self.key_form not in ("text", "base64"):
+            raise ValueError(f"key_form must be 'text' or 'base64', not {self.key_form!r}")
+        if not isinstance(self.joiner, str):
+            raise ValueError(f"joiner must be text, not {self.joiner!r}")
+        prefix = self.signature_prefix
+        if not (isinstance(prefix, str) and prefix.isascii() and prefix.isprintable()) or prefix[:1] == " ":
+            raise ValueError(f"signature_prefix must be printable ASCII with no space first, not {prefix!r}")
+        if self.many_signatures and " " in prefix:
+            raise ValueError("signature_prefix cannot hold a space, since spaces separate the signatures")
+
+    def _check_header_names(self) -> None:
+        taken = dict.fromkeys(_HTTP_HEADERS, "every request")
+        for field in fields(self):
+            name = getattr(self, field.name)
+            if not field.name.endswith("_header") or (name is None and field.default is None):
+                continue
+            if not (isinstance(name, str) and _HEADER_NAME.fullmatch(name)):
+                raise ValueError(f"{field.name} must be a header name such as X-Acme-Id, not {name!r}")
+            if (owner := taken.setdefault(name.lower(), field.name)) != field.name:
+                raise ValueError(f"{field.name} cannot be {name}: {owner} already uses that header")
+
     def key(self, secret: str) -> bytes:
         """Return the HMAC key for a secret, or raise `ValueError` if it cannot be one."""
         if self.key_form == "text":
             key = secret.encode()
         else:
-            encoded = secret.removeprefix("whsec_").rstrip("=")
+            encoded = secret.strip().removeprefix("whsec_").rstrip("=")
             try:
                 key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
             except ValueError:
@@ -51,7 +80,15 @@ class Scheme:
         return self._digest(key, self.joiner.join(parts).encode(), body)
 
     def headers(
-        self, keys: Sequence[bytes], body: bytes, *, id: str, timestamp: int, type: str, nonce: str, attempt: int
+        self,
+        keys: Sequence[bytes],
+        body: bytes,
+        *,
+        id: str,
+        timestamp: int,
+        type: str,
+        nonce: str,
+        attempt: int,
     ) -> dict[str, str]:
         """Return the headers of a signed request. Where only one signature fits, the first key makes it."""
         seconds = str(timestamp)
@@ -59,7 +96,9 @@ class Scheme:
         headers = {
             self.id_header: id,
             self.timestamp_header: seconds,
-            self.signature_header: " ".join(self.signature(k, body, id=id, timestamp=seconds) for k in signing),
+            self.signature_header: " ".join(
+                self.signature(k, body, id=id, timestamp=seconds) for k in signing
+            ),
         }
         if self.body_signature_header:
             headers[self.body_signature_header] = self._digest(keys[0], b"", body)
@@ -115,3 +154,12 @@ SCHEMES: Mapping[str, Scheme] = MappingProxyType(
         ),
     }
 )
+
+
+def find_scheme(profile: str | Scheme) -> Scheme:
+    """Return a built-in profile's scheme, or the scheme that was given."""
+    if isinstance(profile, Scheme):
+        return profile
+    if profile not in SCHEMES:
+        raise ValueError(f"there is no profile {profile!r}; give one of {', '.join(SCHEMES)}, or a Scheme")
+    return SCHEMES[profile]

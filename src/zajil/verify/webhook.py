@@ -1,0 +1,77 @@
+"""Read a request whose signature has been checked: its nonce, its id and its JSON."""
+
+import json
+import sys
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from zajil.verify.request import Headers, VerificationError, header, lower_headers
+from zajil.verify.schemes import Scheme
+
+MAX_ID_LENGTH = 255
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Webhook:
+    """One verified webhook."""
+
+    id: str
+    """The same on every retry."""
+    type: str | None
+    """`None` where the body names none, as in `rolchat-automation`."""
+    data: Any
+    body: bytes
+    """The bytes as sent, for the envelope's other fields and for numbers that a float would round."""
+
+
+def read_nonce(scheme: Scheme, headers: Headers) -> str | None:
+    """Return the nonce, or `None` if the scheme has none. Raises `VerificationError` (400)."""
+    if scheme.nonce_header is None:
+        return None
+    return _identifier(header(lower_headers(headers), scheme.nonce_header), scheme.nonce_header)
+
+
+def read_webhook(scheme: Scheme, body: bytes, headers: Headers) -> Webhook:
+    """Parse the body and find the id that counts. Raises `VerificationError` (400)."""
+    header_id = header(lower_headers(headers), scheme.id_header)
+    parsed = _parse(body)
+    if not scheme.enveloped:
+        return Webhook(id=_identifier(header_id, scheme.id_header), type=None, data=parsed, body=body)
+    if not isinstance(parsed, dict):
+        raise VerificationError(400, "the body must be a JSON object")
+    if scheme.signs_id:
+        id = _identifier(header_id, scheme.id_header)
+    else:
+        # Anyone can rewrite the header, so the id inside the signed body is the one that counts.
+        id = _identifier(parsed.get("id"), "the body's id")
+        if header_id and header_id != id:
+            raise VerificationError(400, f"{scheme.id_header} differs from the body's id")
+    type = parsed.get("type")
+    return Webhook(id=id, type=type if isinstance(type, str) else None, data=parsed.get("data"), body=body)
+
+
+def _identifier(value: object, name: str) -> str:
+    if isinstance(value, str) and 0 < len(value) <= MAX_ID_LENGTH and value.isprintable():
+        return value
+    raise VerificationError(400, f"{name} is missing, or is not 1 to {MAX_ID_LENGTH} printable characters")
+
+
+def _parse(body: bytes) -> Any:
+    try:
+        return json.loads(body.decode(), parse_int=_integer, parse_constant=_refuse_constant)
+    except UnicodeDecodeError as error:
+        raise VerificationError(400, f"the body is not UTF-8 at byte {error.start}") from None
+    except ValueError as error:
+        raise VerificationError(400, f"the body is not JSON: {error}") from None
+    except RecursionError:
+        raise VerificationError(400, "the body is nested too deeply to parse") from None
+
+
+def _integer(digits: str) -> int | Decimal:
+    # int() refuses thousands of digits, which are valid JSON all the same.
+    return Decimal(digits) if 0 < sys.get_int_max_str_digits() < len(digits) else int(digits)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
