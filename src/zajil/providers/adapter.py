@@ -1,0 +1,176 @@
+"""What an adapter is given, and what it gives back."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from zajil.domain.clock import Micros, rfc3339
+
+MAX_EVENTS = 10_000
+MAX_EVENT_BYTES = 20 * 1024 * 1024
+"""A request may become this many events, of this size in all. Past either, it is passed on whole."""
+
+Credentials: TypeAlias = Mapping[str, str]
+
+_NOT_IN_A_TYPE = re.compile(r"[^A-Za-z0-9_.-]")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: str
+    """The public URL, with its path and query exactly as they arrived."""
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    body: bytes
+
+    @property
+    def query(self) -> str:
+        return self.url.partition("?")[2]
+
+    @property
+    def is_form(self) -> bool:
+        return self.headers.get("content-type", "").lower().startswith("application/x-www-form-urlencoded")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The 200 answer that a provider expects."""
+
+    body: bytes = b""
+    content_type: str = "text/plain; charset=utf-8"
+
+
+class Refusal(Exception):
+    """The request is not taken. `reason` leads to the fix, and never holds a credential."""
+
+    def __init__(self, status: int, code: str, reason: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.code = code
+        self.reason = reason
+        self.headers = headers or {}
+
+
+class Challenge(Refusal):
+    """A 401 that asks for credentials: a step in the provider's handshake, and no fault."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One thing that a provider reported."""
+
+    provider_type: str | None
+    raw: str
+    """The provider's own JSON for it."""
+    identity: tuple[str | None, ...] = ()
+    """What every repeat shares. Where there is none, or a part is missing, `raw` stands in."""
+    occurred_at: Micros | None = None
+    type: str | None = None
+    """The normalised type, if it has one."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    group_id: str | int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What an adapter finds in an authentic request."""
+
+    items: Iterable[Item] = ()
+    reply: Reply = field(default_factory=Reply)
+
+
+@dataclass(frozen=True, slots=True)
+class InboundEvent:
+    """An item, ready to be published."""
+
+    type: str
+    dedupe_key: str
+    data: bytes
+    occurred_at: Micros
+    group_id: str | int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    events: Sequence[InboundEvent]
+    reply: Reply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adapter:
+    name: str
+    categories: tuple[str, ...]
+    """The first is the one in a source's URL."""
+    authenticate: Callable[[Request, Sequence[Credentials], Micros], None]
+    """Raises `Refusal` unless the request is authentic under one of the sets of credentials."""
+    read: Callable[[Request], Reading]
+    methods: tuple[str, ...] = ("POST",)
+    credential_names: tuple[str, ...] = ("secret",)
+    check_credentials: Callable[[Credentials], object] | None = None
+    """Raises `ValueError` for credentials that could never authenticate a request."""
+
+    def clean_credentials(self, given: Credentials) -> dict[str, str]:
+        """Return credentials without the space that pasting adds, or raise `ValueError` with the fix."""
+        if set(given) != set(self.credential_names):
+            raise ValueError(f"{self.name} takes {' and '.join(self.credential_names)}, and nothing else")
+        credentials = {name: given[name].strip() for name in self.credential_names}
+        for name, value in credentials.items():
+            if not value:
+                raise ValueError(f"{name} is empty")
+            if not value.isprintable():
+                raise ValueError(f"{name} holds a line break or an invisible character; paste it again")
+        if self.check_credentials:
+            self.check_credentials(credentials)
+        return credentials
+
+    def receive(
+        self, request: Request, credentials: Sequence[Credentials], *, source_id: str, now: Micros
+    ) -> Accepted:
+        """Authenticate a request and turn it into events, or raise `Refusal`."""
+        if request.method not in self.methods:
+            raise Refusal(
+                405,
+                "method_not_allowed",
+                f"This source takes {' or '.join(self.methods)}. Change the method at the provider.",
+                {"Allow": ", ".join(self.methods)},
+            )
+        self.authenticate(request, credentials, now)
+        reading = self.read(request)
+        events: list[InboundEvent] = []
+        size = 0
+        for item in reading.items:
+            events.append(to_event(item, provider=self.name, source_id=source_id, now=now))
+            size += len(events[-1].data)
+            if len(events) > MAX_EVENTS or (size > MAX_EVENT_BYTES and len(events) > 1):
+                # Only a JSON body holds more than one item.
+                whole = Item("batch", request.body.decode("utf-8-sig").strip())
+                events = [to_event(whole, provider=self.name, source_id=source_id, now=now)]
+                break
+        return Accepted(events, reading.reply)
+
+
+def to_event(item: Item, *, provider: str, source_id: str, now: Micros) -> InboundEvent:
+    provider_type = item.provider_type or "unknown"
+    occurred_at = now if item.occurred_at is None else item.occurred_at
+    fields = {"source_id": source_id, "provider": provider, "provider_type": provider_type, **item.fields}
+    if item.type:
+        fields["occurred_at"] = rfc3339(occurred_at)
+    head = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).removesuffix("}")
+    identity = item.identity if item.identity and all(item.identity) else (*item.identity, item.raw)
+    return InboundEvent(
+        type=item.type or _NOT_IN_A_TYPE.sub(".", f"{provider}.{provider_type}"[:200]),
+        dedupe_key=digest(*identity),
+        # Half an emoji has no UTF-8, so it goes back to being the escape that it arrived as.
+        data=f'{head},"raw":{item.raw}}}'.encode(errors="backslashreplace"),
+        occurred_at=occurred_at,
+        group_id=item.group_id,
+    )
+
+
+def digest(*parts: str | None) -> str:
+    """Return a key of fixed length, whatever the length and the characters of the parts."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -1,0 +1,75 @@
+"""The steps that providers' signature schemes share."""
+
+import hmac
+import re
+from collections.abc import Iterable, Sequence
+
+from zajil.domain.clock import SECOND, Micros
+from zajil.providers.adapter import Credentials, Refusal, Request
+from zajil.verify import SCHEMES, VerificationError, verify
+from zajil.verify.signatures import TOLERANCE_SECONDS
+
+_SECONDS = re.compile(r"[0-9]{1,12}")
+
+
+def signature_header(request: Request, name: str) -> str:
+    if value := request.headers.get(name.lower()):
+        return value
+    raise Refusal(
+        401,
+        "missing_signature",
+        f"The {name} header is missing. Check that the provider has a secret to sign with, "
+        "and that no proxy drops the header.",
+    )
+
+
+def fresh_timestamp(value: str | None, where: str, *, now: Micros) -> str:
+    """Return the timestamp as it was written, since that text is what the provider signed."""
+    if value is None or not _SECONDS.fullmatch(value):
+        raise Refusal(400, "bad_timestamp", f"{where} must be a whole number of seconds since 1970.")
+    age = now // SECOND - int(value)
+    if abs(age) > TOLERANCE_SECONDS:
+        raise Refusal(
+            400,
+            "stale_timestamp",
+            f"{where} is {abs(age):,} s {'behind' if age > 0 else 'ahead of'} this server's clock, and "
+            f"{TOLERANCE_SECONDS} s is the limit. Check the clock; if it is right, the request is a replay.",
+        )
+    return value
+
+
+def hmacs(credentials: Sequence[Credentials], message: bytes, algorithm: str = "sha256") -> list[bytes]:
+    """Sign the message with the text of each `secret`."""
+    return [hmac.digest(each["secret"].encode(), message, algorithm) for each in credentials]
+
+
+def matches(given: str, expected: Iterable[str]) -> bool:
+    # Bytes, because `compare_digest` raises on text that is not ASCII.
+    return any(hmac.compare_digest(given.encode(errors="replace"), each.encode()) for each in expected)
+
+
+def bad_signature(header: str, fix: str) -> Refusal:
+    return Refusal(
+        401,
+        "bad_signature",
+        f"{header} does not match. Check that {fix}, and that no proxy changes the body.",
+    )
+
+
+def check_hub_signature(request: Request, credentials: Sequence[Credentials], fix: str) -> None:
+    """The scheme that GitHub and Meta both took from WebSub."""
+    header = "X-Hub-Signature-256"
+    given = signature_header(request, header)
+    if not matches(given, (f"sha256={mac.hex()}" for mac in hmacs(credentials, request.body))):
+        raise bad_signature(header, fix)
+
+
+def check_profile(profile: str, request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
+    """A scheme that Zajil also signs with. The timestamp is judged here first, for a finer code."""
+    name = SCHEMES[profile].timestamp_header
+    fresh_timestamp(request.headers.get(name.lower()), name, now=now)
+    secrets = [each["secret"] for each in credentials]
+    try:
+        verify(profile, request.body, request.headers, secrets=secrets, now=now // SECOND)
+    except VerificationError as error:
+        raise Refusal(error.status, "bad_signature", f"{error.reason}.") from None

@@ -1,0 +1,142 @@
+"""Read a provider's body without trusting its shape: a missing or oddly typed field is None."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NoReturn, TypeAlias
+from urllib.parse import parse_qs
+
+from zajil.domain.clock import SECOND, Micros, from_datetime
+from zajil.domain.rawjson import JsonError, split
+from zajil.providers.adapter import MAX_EVENTS, Refusal
+
+MAX_FORM_FIELDS = 1_000
+
+Form: TypeAlias = dict[str, list[str]]
+
+_MAX_MEMBERS = 100
+_MAX_LISTED = 1_000
+_INTEGER = re.compile(r"-?[0-9]{1,40}")
+_LAST_MOMENT = from_datetime(datetime.max.replace(tzinfo=UTC))
+
+
+class Value:
+    """A parsed JSON value. Numbers are held as their text, so that none is rounded or too long to read."""
+
+    __slots__ = ("_parsed",)
+
+    def __init__(self, parsed: Any) -> None:
+        self._parsed = parsed
+
+    def __getitem__(self, name: str) -> "Value":
+        return Value(self._parsed.get(name) if self.is_object else None)
+
+    def __iter__(self) -> Iterator["Value"]:
+        """Yield a list's first thousand values. A lone value counts as a list of one."""
+        if isinstance(self._parsed, list):
+            yield from map(Value, self._parsed[:_MAX_LISTED])
+        elif self._parsed is not None:
+            yield self
+
+    @property
+    def first(self) -> "Value":
+        return next(iter(self), Value(None))
+
+    @property
+    def is_object(self) -> bool:
+        return isinstance(self._parsed, dict)
+
+    @property
+    def text(self) -> str | None:
+        return self._parsed if isinstance(self._parsed, str) else None
+
+    @property
+    def boolean(self) -> bool | None:
+        return self._parsed if isinstance(self._parsed, bool) else None
+
+    @property
+    def integer(self) -> int | None:
+        return int(self._parsed) if _INTEGER.fullmatch(self.text or "") else None
+
+    @property
+    def time(self) -> Micros | None:
+        """Read Unix seconds or ISO 8601, which is taken as UTC where it names no zone."""
+        if (seconds := self.integer) is not None:
+            moment = seconds * SECOND
+        else:
+            try:
+                written = datetime.fromisoformat(self.text or "")
+            except ValueError:
+                return None
+            moment = from_datetime(written if written.tzinfo else written.replace(tzinfo=UTC))
+        return moment if 0 <= moment <= _LAST_MOMENT else None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_refuse_constant).decode
+
+
+def malformed(reason: str) -> Refusal:
+    return Refusal(400, "malformed_body", reason)
+
+
+def _not_json(error: Exception) -> Refusal:
+    return malformed(f"The body is not JSON ({error}). Set the provider to send JSON.")
+
+
+def text_of(body: bytes) -> str:
+    try:
+        return body.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise malformed(
+            f"The body is not UTF-8 at byte {error.start}. Send it uncompressed, as UTF-8."
+        ) from None
+
+
+def parse(raw: str) -> Value:
+    try:
+        return Value(_decode(raw))
+    except (ValueError, RecursionError) as error:
+        raise _not_json(error) from None
+
+
+def read_json(text: str) -> tuple[str, Value]:
+    """Return one JSON document as written, and parsed."""
+    return text.strip(" \t\r\n"), parse(text)
+
+
+def elements(raw: str) -> list[str] | None:
+    """Return each value of an array as written, or None if this is no array that can be taken apart."""
+    node = _open(raw, MAX_EVENTS)
+    return [each.text for each in node] if isinstance(node, list) else None
+
+
+def members(raw: str) -> dict[str, str] | None:
+    """Return each value of an object as written, or None if it is no object, is huge or repeats a name."""
+    node = _open(raw, _MAX_MEMBERS)
+    return {name: each.text for name, each in node.items()} if isinstance(node, dict) else None
+
+
+def _open(raw: str, max_items: int) -> Any:
+    try:
+        return split(raw, depth=1, max_items=max_items)
+    except JsonError:
+        return None
+
+
+def read_form(text: str) -> Form:
+    try:
+        return parse_qs(text, keep_blank_values=True, max_num_fields=MAX_FORM_FIELDS)
+    except ValueError:
+        raise malformed(f"The form has more than {MAX_FORM_FIELDS:,} fields.") from None
+
+
+def form_as_json(form: Form) -> tuple[str, Value]:
+    """Return a form as `read_json` would. In the JSON, a repeated name has the list of its values."""
+    written = {name: values if values[1:] else values[0] for name, values in form.items()}
+    first_values = {name: values[0] for name, values in form.items()}
+    return json.dumps(written, ensure_ascii=False, separators=(",", ":")), Value(first_values)

@@ -1,0 +1,46 @@
+"""Standard Webhooks, and Svix, which sends the same headers under its own names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from zajil.domain.clock import Micros
+from zajil.providers.adapter import Adapter, Credentials, Item, Reading, Request
+from zajil.providers.checks import check_profile, signature_header
+from zajil.providers.payload import read_json, text_of
+from zajil.verify import SCHEMES
+
+
+def check_credentials(credentials: Credentials) -> None:
+    SCHEMES["standard"].key(credentials["secret"])
+
+
+def authenticate(request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
+    request = _with_standard_names(request)
+    signature_header(request, "webhook-signature")
+    check_profile("standard", request, credentials, now)
+
+
+def read(request: Request) -> Reading:
+    raw, body = read_json(text_of(request.body))
+    # The signature does not cover space around the id, so a repeat must not differ by it.
+    id = _with_standard_names(request).headers["webhook-id"].strip()
+    return Reading([Item(body["type"].text, raw, (id,), body["timestamp"].time)])
+
+
+def _with_standard_names(request: Request) -> Request:
+    if "svix-signature" not in request.headers:
+        return request
+    headers = {
+        f"webhook-{name}": request.headers.get(f"svix-{name}", "")
+        for name in ("id", "timestamp", "signature")
+    }
+    return replace(request, headers=headers)
+
+
+STANDARD = Adapter(
+    name="standard",
+    categories=("apps",),
+    check_credentials=check_credentials,
+    authenticate=authenticate,
+    read=read,
+)
