@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 
 class VerificationError(Exception):
-    """A request that must be refused. Answer it with `status`; `reason` holds nothing that the sender wrote."""
+    """A request to refuse with `status`. `reason` quotes nothing that the sender wrote."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(status, reason)
@@ -38,7 +38,7 @@ def header(lowered: dict[str, str], name: str) -> str:
 def raw_bytes(body: bytes) -> bytes:
     if not isinstance(body, bytes | bytearray | memoryview):
         raise TypeError(
-            f"the body must be raw bytes, not {type(body).__name__}: a signature covers the exact bytes sent, "
+            f"the body must be raw bytes, not {type(body).__name__}: a signature covers the exact bytes, "
             "and decoding or parsing changes them. Pass `await request.body()` in FastAPI, "
             "`request.get_data()` in Flask or `request.body` in Django"
         )

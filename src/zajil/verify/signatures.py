@@ -53,6 +53,9 @@ def sign(
         nonce=nonce or new_id("nonce_"),
         attempt=1,
     )
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise ValueError(f"{name} cannot carry {value[:80]!a}: use printable ASCII")
     return {"Content-Type": "application/json", **headers}
 
 

@@ -101,19 +101,21 @@ class SQLiteStore:
                 db.execute("CREATE INDEX IF NOT EXISTS zajil_seen_expiry ON zajil_seen (expires_at)")
         except sqlite3.Error as error:
             raise OSError(
-                f"cannot use {self._path} ({error}); give a new or SQLite file in a folder that can be written"
+                f"cannot use {self._path} ({error}); name a new or SQLite file in a writable folder"
             ) from error
 
     def add(self, key: str, value: str, seconds: int, now: float) -> bool:
         with self._writing() as db:
             # Each add clears more than it writes, so the file needs no other upkeep.
             db.execute(
-                "DELETE FROM zajil_seen WHERE key IN (SELECT key FROM zajil_seen WHERE expires_at <= ? LIMIT 100)",
+                "DELETE FROM zajil_seen"
+                " WHERE key IN (SELECT key FROM zajil_seen WHERE expires_at <= ? LIMIT 100)",
                 (now,),
             )
             added = db.execute(
                 "INSERT INTO zajil_seen VALUES (?, ?, ?) ON CONFLICT (key)"
-                " DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at WHERE expires_at <= ?",
+                " DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at"
+                " WHERE expires_at <= ?",
                 (key, value, now + seconds, now),
             )
             return added.rowcount == 1

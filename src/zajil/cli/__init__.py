@@ -1,0 +1,1 @@
+"""The `zajil` command: one file for each command or group of commands."""

@@ -1,0 +1,78 @@
+"""`zajil check-receiver`: grade a receiver from outside."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from zajil.cli.receiving import ProfileOption, SecretOption, choose_profile, stop
+
+if TYPE_CHECKING:
+    import httpx
+
+    from zajil.cli.grading import Report
+
+_COLOURS = {"pass": "green", "warn": "yellow", "FAIL": "bold red"}
+_UNSEEN = """
+This cannot be seen from outside, so check it in your code:
+  - a repeated id gets 200 without being handled again, for 7 days, in every process
+  - signatures are compared in constant time
+  - a failing store gives 503, never acceptance
+  - an id counts as handled only once your handler has succeeded"""
+
+
+def check_receiver(
+    url: Annotated[str, typer.Argument(help="Where the receiver takes webhooks.")],
+    secret: SecretOption,
+    profile: ProfileOption = "standard",
+) -> None:
+    """Send a receiver good and bad requests, and say what to fix. The good ones are `ping` events."""
+    import asyncio
+
+    from zajil.cli.grading import Unreachable, grade
+
+    target = _parse_url(url)
+    try:
+        report = asyncio.run(grade(target, choose_profile(profile, secret), secret))
+    except Unreachable as error:
+        stop(
+            f"Cannot connect to {target.netloc.decode()}: {error}. Check the URL and that the receiver is up."
+        )
+    _print(report)
+    if any(row.verdict == "FAIL" for row in report.rows):
+        raise typer.Exit(1)
+
+
+def _parse_url(text: str) -> "httpx.URL":
+    import httpx
+
+    try:
+        url = httpx.URL(text.strip())
+        usable = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 65535
+    except (httpx.InvalidURL, UnicodeError):
+        usable = False
+    if not usable:
+        stop("The URL must look like http://localhost:8000/webhooks, or the same with https://.")
+    return url
+
+
+def _print(report: "Report") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in ("", "Sent", "Got", "Due"):
+        table.add_column(heading, no_wrap=True)
+    table.add_column("Fix", overflow="fold")
+    first_given: dict[str, str] = {}
+    for row in report.rows:
+        earlier = first_given.setdefault(row.advice, row.sent)
+        advice = f"As for: {earlier}." if row.advice and earlier != row.sent else row.advice
+        table.add_row(Text(row.verdict, _COLOURS[row.verdict]), row.sent, row.got, row.due, Text(advice))
+    Console().print(table)
+
+    typer.echo(_UNSEEN if report.complete else "\nThe other checks were not run. Fix this, then check again.")
+    counts = Counter(row.verdict for row in report.rows)
+    typer.echo(f"\n{counts['pass']} passed, {counts['warn']} warned, {counts['FAIL']} failed.")

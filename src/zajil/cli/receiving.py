@@ -1,0 +1,43 @@
+"""What `listen` and `check-receiver` share: their options, and showing a stranger's text safely."""
+
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from zajil.domain.profiles import Profile
+
+ProfileOption = Annotated[
+    str, typer.Option(help="standard, rolchat, rolchat-automation, telm, or a profile from zajil.toml.")
+]
+SecretOption = Annotated[str, typer.Option(envvar="WEBHOOK_SECRET", help="The endpoint's signing secret.")]
+
+
+def choose_profile(name: str, secret: str) -> "Profile":
+    """Return the profile, or stop with one line if there is none or the secret cannot be its key."""
+    from zajil.config import load_profiles
+    from zajil.domain.errors import ConfigError
+
+    try:
+        profiles = load_profiles()
+    except ConfigError as error:
+        stop(str(error))
+    if name not in profiles:
+        stop(f"There is no profile {name!r}. Give --profile one of: {', '.join(profiles)}.")
+    try:
+        profiles[name].scheme.key(secret)
+    except ValueError as error:
+        stop(f"--secret does not suit the {name} profile: {error}.")
+    return profiles[name]
+
+
+def stop(message: str) -> NoReturn:
+    typer.echo(f"Error: {printable(message)}", err=True)
+    raise typer.Exit(2)
+
+
+def printable(text: str) -> str:
+    """Spell out each character that a terminal would act on or hide, such as escapes and direction marks."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -1,0 +1,44 @@
+import sys
+
+import httpx
+import pytest
+
+from tests.support.programs import ROOT, free_port
+from tests.verify.kit import OTHER_SECRET, SECRET, check, serving, signed
+from zajil.verify import SCHEMES
+
+FRAMEWORKS = ROOT / "examples" / "frameworks"
+
+
+@pytest.mark.parametrize("profile", SCHEMES)
+def test_each_example_passes_check_receiver_and_handles_each_id_once(start_example, profile):
+    with start_example(profile, SECRET, OTHER_SECRET) as (url, handled):
+        result = check(url, profile)
+        body, headers = signed(profile, id="evt_old", secret=OTHER_SECRET, now=None)
+        assert (
+            httpx.post(url, content=body, headers=headers, verify=False, trust_env=False).status_code == 200
+        )
+        ids = handled()
+    assert (result.exit_code, "0 warned, 0 failed" in result.output) == (0, True), result.output
+    assert ids[-1] == "evt_old"
+    assert len(set(ids)) == len(ids) > 5
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-m", "uvicorn", "fastapi_app:app", "--port", "{port}"],
+        ["-m", "flask", "--app", "flask_app", "run", "--port", "{port}"],
+        [str(FRAMEWORKS / "django_app.py"), "runserver", "--noreload", "{port}"],
+    ],
+    ids=["fastapi", "flask", "django"],
+)
+def test_each_framework_example_passes_check_receiver(arguments, tmp_path):
+    port = free_port()
+    command = [sys.executable, *(argument.replace("{port}", str(port)) for argument in arguments)]
+    with serving(
+        command, port=port, cwd=tmp_path, PYTHONPATH=str(FRAMEWORKS), WEBHOOK_SECRET=SECRET
+    ) as printed:
+        result = check(f"http://127.0.0.1:{port}/webhooks", "standard")
+    assert (result.exit_code, "0 warned, 0 failed" in result.output) == (0, True), result.output
+    assert "handled evt_" in printed()
