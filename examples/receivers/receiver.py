@@ -21,7 +21,7 @@ receiver = Receiver(os.environ.get("WEBHOOK_PROFILE", "standard"), secrets=secre
 
 def handle(webhook: Webhook) -> None:
     """Your work goes here. Keep it short, such as queueing a job, and raise to be sent it again."""
-    print(f"handled {webhook.id}\n", end="", flush=True)
+    print(f"handled {webhook.id}\n", end="", flush=True)  # One write, so threads keep their lines whole.
 
 
 class Webhooks(BaseHTTPRequestHandler):

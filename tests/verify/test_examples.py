@@ -1,10 +1,11 @@
+import asyncio
 import sys
 
 import httpx
 import pytest
 
 from tests.support.programs import ROOT, free_port
-from tests.verify.kit import OTHER_SECRET, SECRET, check, serving, signed
+from tests.verify.kit import OTHER_SECRET, SECRET, check, envelope, serving, signed
 from zajil.verify import SCHEMES
 
 FRAMEWORKS = ROOT / "examples" / "frameworks"
@@ -15,9 +16,7 @@ def test_each_example_passes_check_receiver_and_handles_each_id_once(start_examp
     with start_example(profile, SECRET, OTHER_SECRET) as (url, handled):
         result = check(url, profile)
         body, headers = signed(profile, id="evt_old", secret=OTHER_SECRET, now=None)
-        assert (
-            httpx.post(url, content=body, headers=headers, verify=False, trust_env=False).status_code == 200
-        )
+        assert httpx.post(url, content=body, headers=headers, trust_env=False).status_code == 200
         ids = handled()
     assert (result.exit_code, "0 warned, 0 failed" in result.output) == (0, True), result.output
     assert ids[-1] == "evt_old"
@@ -42,3 +41,13 @@ def test_each_framework_example_passes_check_receiver(arguments, tmp_path):
         result = check(f"http://127.0.0.1:{port}/webhooks", "standard")
     assert (result.exit_code, "0 warned, 0 failed" in result.output) == (0, True), result.output
     assert "handled evt_" in printed()
+
+
+async def test_each_example_takes_the_largest_body_and_handles_one_of_many_copies(start_example):
+    largest = envelope("evt_large", data="زاجل " * 1000).ljust(6 * 1024 * 1024)
+    requests = [signed(body=largest, id="evt_large", now=None), *(signed(now=None) for _ in range(20))]
+    with start_example("rolchat", SECRET) as (url, handled):
+        async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
+            replies = await asyncio.gather(*(client.post(url, content=b, headers=h) for b, h in requests))
+        assert sorted(handled()) == ["evt_1", "evt_large"]
+    assert {reply.status_code for reply in replies} <= {200, 503}
