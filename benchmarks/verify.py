@@ -41,9 +41,7 @@ def compare(kib: int, calls: int) -> list[tuple[float, float]]:
 
     rounds = []
     for round in range(ROUNDS):
-        times = {
-            call: microseconds(call, calls) for call in ((ours, theirs) if round % 2 else (theirs, ours))
-        }
+        times = {call: microseconds(call, calls) for call in ((ours, theirs) if round % 2 else (theirs, ours))}
         rounds.append((times[ours], times[theirs]))
     return rounds
 

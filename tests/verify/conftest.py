@@ -39,9 +39,7 @@ def go_receiver(tmp_path_factory, worker_id):
         if not (folder / "receiver").exists():
             shutil.copy(RECEIVERS / "receiver.go", folder)
             shutil.copy(Path(__file__).parent / "drivers" / "vectors.go", folder)
-            subprocess.run(
-                [go, "build", "-o", "receiver", "receiver.go", "vectors.go"], cwd=folder, check=True
-            )
+            subprocess.run([go, "build", "-o", "receiver", "receiver.go", "vectors.go"], cwd=folder, check=True)
     return folder / "receiver"
 
 

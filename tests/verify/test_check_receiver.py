@@ -159,9 +159,7 @@ def test_refusing_with_another_status_is_only_a_warning():
     assert faults["tampered body"].startswith("warn 401") and "Rightly refused" in faults["tampered body"]
 
 
-@pytest.mark.parametrize(
-    ("status", "advice"), [(404, "URL's path"), (308, "Redirects"), (401, "same secret")]
-)
+@pytest.mark.parametrize(("status", "advice"), [(404, "URL's path"), (308, "Redirects"), (401, "same secret")])
 def test_a_receiver_that_refuses_everything_gets_no_credit_for_it(status, advice):
     with answering(lambda body, headers: status) as url:
         result = check(url, "telm")

@@ -35,9 +35,7 @@ def test_each_example_passes_check_receiver_and_handles_each_id_once(start_examp
 def test_each_framework_example_passes_check_receiver(arguments, tmp_path):
     port = free_port()
     command = [sys.executable, *(argument.replace("{port}", str(port)) for argument in arguments)]
-    with serving(
-        command, port=port, cwd=tmp_path, PYTHONPATH=str(FRAMEWORKS), WEBHOOK_SECRET=SECRET
-    ) as printed:
+    with serving(command, port=port, cwd=tmp_path, PYTHONPATH=str(FRAMEWORKS), WEBHOOK_SECRET=SECRET) as printed:
         result = check(f"http://127.0.0.1:{port}/webhooks", "standard")
     assert (result.exit_code, "0 warned, 0 failed" in result.output) == (0, True), result.output
     assert "handled evt_" in printed()

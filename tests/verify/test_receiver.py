@@ -79,9 +79,7 @@ def test_no_request_made_without_the_secret_raises_or_is_accepted(profile, data)
     target = data.draw(st.sampled_from(["body", *signed_headers]))
     original = body if target == "body" else headers[target].encode()
     start = data.draw(st.integers(0, len(original)))
-    spliced = (
-        original[:start] + data.draw(st.binary(max_size=3)) + original[start + data.draw(st.integers(0, 3)) :]
-    )
+    spliced = original[:start] + data.draw(st.binary(max_size=3)) + original[start + data.draw(st.integers(0, 3)) :]
     if target == "body":
         changed, body = spliced != body, spliced
     else:
@@ -94,9 +92,7 @@ def test_no_request_made_without_the_secret_raises_or_is_accepted(profile, data)
 
 json_values = st.recursive(
     st.none() | st.integers() | st.floats() | st.text(st.characters()) | st.just("evt_1"),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["id", "type", "data"]), inner)
-    ),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["id", "type", "data"]), inner),
     max_leaves=5,
 )
 

@@ -28,9 +28,7 @@ def status(profile, body, headers, secrets=(SECRET,), now=NOW):
 
 def test_standardwebhooks_accepts_what_we_sign():
     body = envelope(data="زاجل")
-    assert (
-        standardwebhooks.Webhook(SECRET).verify(body, sign("standard", body, secret=SECRET))["data"] == "زاجل"
-    )
+    assert standardwebhooks.Webhook(SECRET).verify(body, sign("standard", body, secret=SECRET))["data"] == "زاجل"
 
 
 def test_we_accept_what_standardwebhooks_signs_even_if_it_is_not_text():
@@ -43,9 +41,7 @@ def test_we_accept_what_standardwebhooks_signs_even_if_it_is_not_text():
 def test_stripes_verifier_accepts_our_hex_signatures(profile):
     body, headers = signed(profile)
     digest = headers[SCHEMES[profile].signature_header].partition("=")[2]
-    assert stripe.WebhookSignature.verify_header(
-        body.decode(), f"t={NOW},v1={digest}", SECRET, tolerance=None
-    )
+    assert stripe.WebhookSignature.verify_header(body.decode(), f"t={NOW},v1={digest}", SECRET, tolerance=None)
 
 
 def test_sign_takes_the_id_and_type_from_the_body_and_makes_a_new_nonce():
@@ -154,9 +150,7 @@ def test_a_base64_secret_works_however_it_was_pasted(typed):
 def test_an_operators_own_scheme_signs_and_verifies():
     scheme = replace(SCHEMES["telm"], signature_header="X-Acme", signature_prefix="HMAC ", joiner=":")
     body, headers = signed(scheme)
-    assert headers["X-Acme"] == "HMAC " + stripe.WebhookSignature._compute_signature(
-        f"{NOW}:{body.decode()}", SECRET
-    )
+    assert headers["X-Acme"] == "HMAC " + stripe.WebhookSignature._compute_signature(f"{NOW}:{body.decode()}", SECRET)
     assert status(scheme, body, headers) == 200
     assert status(replace(scheme, joiner="."), body, headers) == 401
 

@@ -26,9 +26,7 @@ async def store(request, tmp_path):
     elif request.param == "sqlite":
         yield SQLiteStore(tmp_path / "seen.db")
     elif request.param == "async redis":
-        async with redis.asyncio.Redis(
-            host="127.0.0.1", port=request.getfixturevalue("redis_port")
-        ) as client:
+        async with redis.asyncio.Redis(host="127.0.0.1", port=request.getfixturevalue("redis_port")) as client:
             yield RedisStore(client)
     else:
         port = request.getfixturevalue("redis_port")
@@ -38,9 +36,7 @@ async def store(request, tmp_path):
 
 def receiver_on(store, *, now=NOW, namespace=None, **options):
     namespace = namespace or uuid.uuid4().hex
-    return Receiver(
-        "rolchat", secrets=[SECRET], store=store, namespace=namespace, clock=lambda: now, **options
-    )
+    return Receiver("rolchat", secrets=[SECRET], store=store, namespace=namespace, clock=lambda: now, **options)
 
 
 def fail(webhook):

@@ -35,9 +35,7 @@ def check_receiver(
     try:
         report = asyncio.run(grade(target, choose_profile(profile, secret), secret))
     except Unreachable as error:
-        stop(
-            f"Cannot connect to {target.netloc.decode()}: {error}. Check the URL and that the receiver is up."
-        )
+        stop(f"Cannot connect to {target.netloc.decode()}: {error}. Check the URL and that the receiver is up.")
     _print(report)
     if any(row.verdict == "FAIL" for row in report.rows):
         raise typer.Exit(1)

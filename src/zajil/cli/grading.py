@@ -86,9 +86,7 @@ class _Sender:
         try:
             async with (
                 asyncio.timeout(self._deadline),
-                self._client.stream(
-                    "POST", self._url, content=probe.request.body, headers=headers
-                ) as response,
+                self._client.stream("POST", self._url, content=probe.request.body, headers=headers) as response,
             ):
                 async for _ in response.aiter_raw(4096):
                     break

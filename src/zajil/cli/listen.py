@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 def listen(
     secret: SecretOption,
     profile: ProfileOption = "standard",
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")
-    ] = 8701,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 8701,
 ) -> None:
     """Run a local receiver that verifies and prints what arrives."""
     from zajil.cli.local_receiver import LocalReceiver

@@ -123,17 +123,13 @@ class Probes:
         yield Probe("signature cut short", request.with_header(name, request.headers[name][:-8]), 401, advice)
         request = self._request()
         advice = f"{advice} Compare bytes: some constant-time comparisons raise on text that is not ASCII."
-        yield Probe(
-            "non-ASCII signature", request.with_header(name, request.headers[name][:-1] + "é"), 401, advice
-        )
+        yield Probe("non-ASCII signature", request.with_header(name, request.headers[name][:-1] + "é"), 401, advice)
 
     def _nonces(self) -> Iterator[Probe]:
         if name := self._scheme.nonce_header:
             yield Probe("no nonce", self._request().with_header(name, None), 400, f"Require {name}.")
             request = self._request()
-            yield Probe(
-                "forged, with a new nonce", replace(request, body=request.body + b"x"), 401, _SIGNATURE
-            )
+            yield Probe("forged, with a new nonce", replace(request, body=request.body + b"x"), 401, _SIGNATURE)
             advice = "Store a nonce only after the signature matches, or a forger can use it up."
             yield Probe("genuine, with that nonce", request, ACCEPTED, advice)
 
@@ -164,9 +160,7 @@ class Probes:
             text = json.dumps(json.loads(text))
         return self._signed((text + padding).encode(), id=id, age=age, key=key)
 
-    def _signed(
-        self, body: bytes, *, id: str, age: int = 0, key: bytes | None = None, attempt: int = 1
-    ) -> Request:
+    def _signed(self, body: bytes, *, id: str, age: int = 0, key: bytes | None = None, attempt: int = 1) -> Request:
         headers = self._scheme.headers(
             [key or self._key],
             body,
@@ -176,9 +170,7 @@ class Probes:
             nonce=new_id("nonce_"),
             attempt=attempt,
         )
-        return Request(
-            body, {"Content-Type": "application/json", "User-Agent": self._profile.user_agent, **headers}
-        )
+        return Request(body, {"Content-Type": "application/json", "User-Agent": self._profile.user_agent, **headers})
 
     def _new_id(self) -> str:
         return new_id("evt_" if self._profile.identified_by == "event" else "dlv_")

@@ -78,9 +78,7 @@ class Receiver:
     async def ahandle(self, body: bytes, headers: Headers, handler: Handler) -> Reply:
         """As `handle`, for asyncio. The handler runs on the event loop, and is awaited if it is async."""
         call_store = asyncio.to_thread if self._store.blocks else _call_and_await
-        return await self._receive(
-            body, headers, handler, call_store=call_store, call_handler=_call_and_await
-        )
+        return await self._receive(body, headers, handler, call_store=call_store, call_handler=_call_and_await)
 
     async def _receive(
         self, body: bytes, headers: Headers, handler: Handler, *, call_store: _Call, call_handler: _Call
@@ -102,9 +100,7 @@ class Receiver:
             log.exception("The store of nonces and ids failed")
             return Reply(503, "the receiver's store failed; try again later")
 
-    async def _handle_once(
-        self, webhook: Webhook, handler: Handler, call_store: _Call, call_handler: _Call
-    ) -> Reply:
+    async def _handle_once(self, webhook: Webhook, handler: Handler, call_store: _Call, call_handler: _Call) -> Reply:
         key = f"{self._namespace}:id:{webhook.id}"
         # A claim is unique, so a handler that outlives its own cannot release someone else's.
         claim = os.urandom(12).hex()

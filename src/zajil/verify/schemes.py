@@ -96,9 +96,7 @@ class Scheme:
         headers = {
             self.id_header: id,
             self.timestamp_header: seconds,
-            self.signature_header: " ".join(
-                self.signature(k, body, id=id, timestamp=seconds) for k in signing
-            ),
+            self.signature_header: " ".join(self.signature(k, body, id=id, timestamp=seconds) for k in signing),
         }
         if self.body_signature_header:
             headers[self.body_signature_header] = self._digest(keys[0], b"", body)

@@ -22,9 +22,7 @@ def verify(
     """
     scheme = find_scheme(profile)
     keys = read_keys(scheme, secrets)
-    authenticate(
-        scheme, keys, raw_bytes(body), lower_headers(headers), now=time.time() if now is None else now
-    )
+    authenticate(scheme, keys, raw_bytes(body), lower_headers(headers), now=time.time() if now is None else now)
 
 
 def sign(
@@ -73,9 +71,7 @@ def read_keys(scheme: Scheme, secrets: Iterable[str]) -> list[bytes]:
     return keys
 
 
-def authenticate(
-    scheme: Scheme, keys: Sequence[bytes], body: bytes, lowered: dict[str, str], *, now: float
-) -> None:
+def authenticate(scheme: Scheme, keys: Sequence[bytes], body: bytes, lowered: dict[str, str], *, now: float) -> None:
     timestamp = header(lowered, scheme.timestamp_header)
     _check_freshness(timestamp, scheme.timestamp_header, now=now)
 
@@ -100,9 +96,7 @@ def authenticate(
 def new_id(prefix: str) -> str:
     """Return `prefix` and a new ULID."""
     number = (time.time_ns() // 1_000_000) << 80 | int.from_bytes(os.urandom(10))
-    return prefix + "".join(
-        "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[number >> at & 31] for at in range(125, -1, -5)
-    )
+    return prefix + "".join("0123456789ABCDEFGHJKMNPQRSTVWXYZ"[number >> at & 31] for at in range(125, -1, -5))
 
 
 def _check_freshness(timestamp: str, name: str, *, now: float) -> None:

@@ -87,11 +87,13 @@ class SQLiteStore:
     """For any number of threads and processes on one machine. The file is created if it is missing."""
 
     blocks = True
+    _WAIT_SECONDS = 5
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if os.fspath(path) in ("", ":memory:"):
             raise ValueError("SQLiteStore needs a file; to keep everything in memory, use MemoryStore")
         self._path = Path(path).expanduser().absolute()
+        self._turn = threading.Lock()
         try:
             with self._writing() as db:
                 db.execute(
@@ -108,8 +110,7 @@ class SQLiteStore:
         with self._writing() as db:
             # Each add clears more than it writes, so the file needs no other upkeep.
             db.execute(
-                "DELETE FROM zajil_seen"
-                " WHERE key IN (SELECT key FROM zajil_seen WHERE expires_at <= ? LIMIT 100)",
+                "DELETE FROM zajil_seen WHERE key IN (SELECT key FROM zajil_seen WHERE expires_at <= ? LIMIT 100)",
                 (now,),
             )
             added = db.execute(
@@ -133,10 +134,18 @@ class SQLiteStore:
         with self._writing() as db:
             db.execute("DELETE FROM zajil_seen WHERE key = ? AND value = ?", (key, value))
 
-    def _connect(self) -> "closing[sqlite3.Connection]":
-        # A connection for each operation is safe across threads and forks. The journal is not WAL, because
-        # before SQLite 3.51.3 two connections that write at once can corrupt a WAL database.
-        return closing(sqlite3.connect(self._path, timeout=5, isolation_level=None))
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        # SQLite waits by sleeping and trying again, so this process's threads queue here instead.
+        if not self._turn.acquire(timeout=self._WAIT_SECONDS):
+            raise TimeoutError(f"{self._path} is busy")
+        try:
+            # A connection for each operation is safe across threads and forks. The journal is not WAL:
+            # before SQLite 3.51.3, two connections that write at once can corrupt a WAL database.
+            with closing(sqlite3.connect(self._path, timeout=self._WAIT_SECONDS, isolation_level=None)) as db:
+                yield db
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
