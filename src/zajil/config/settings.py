@@ -1,0 +1,166 @@
+"""Settings come from flags, then the environment, then `zajil.toml`."""
+
+import os
+import ssl
+from collections.abc import Mapping
+from email.utils import parseaddr
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FilePath,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from zajil.config.file import CONFIG_FILE, read_config_file
+from zajil.domain.addresses import LOOPBACK, Network, Reach
+from zajil.domain.clock import DAY, Micros
+from zajil.domain.errors import ConfigError
+from zajil.domain.validation import ONE_LINE_PATTERN, to_invalid
+
+MIN_KEY_LENGTH = 32
+POSTGRES_SCHEMES = ("postgres://", "postgresql://")
+SQLITE_SCHEME = "sqlite:///"
+
+
+def _networks(value: Any) -> tuple[Network, ...]:
+    entries = value if isinstance(value, list | tuple) else str(value).split(",")
+    try:
+        return tuple(ip_network(text, strict=False) for entry in entries if (text := str(entry).strip()))
+    except ValueError as error:
+        raise ValueError(f"{error}. List CIDRs, like 10.0.0.0/8,fd00::/8") from error
+
+
+Networks = Annotated[tuple[Network, ...], BeforeValidator(_networks)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8700, ge=0, le=65535)
+    data_dir: Path = Path("zajil-data")
+    database_url: str | None = Field(default=None, repr=False)
+    role: Literal["all", "api", "worker"] = "all"
+    master_key: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    operator_key: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    public_url: str | None = None
+    allow_http: bool = False
+    allow_networks: Networks = ()
+    ca_file: FilePath | None = None
+    trusted_proxies: Networks = ()
+    smtp_url: str | None = Field(default=None, repr=False)
+    mail_from: str | None = Field(default=None, pattern=ONE_LINE_PATTERN)
+    retention_days: float = Field(default=30, ge=0, le=36_500)
+    strict_event_types: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    dev: bool = False
+
+    @property
+    def on_postgres(self) -> bool:
+        return (self.database_url or "").startswith(POSTGRES_SCHEMES)
+
+    @property
+    def sqlite_path(self) -> Path:
+        if self.database_url:
+            return Path(self.database_url.removeprefix(SQLITE_SCHEME))
+        return self.data_dir / "zajil.db"
+
+    @property
+    def retention(self) -> Micros:
+        return round(self.retention_days * DAY)
+
+    def reach(self, *, internal: bool) -> Reach:
+        """Return where an endpoint with or without the `internal` mark may be."""
+        return Reach(
+            http=self.dev or (internal and self.allow_http),
+            networks=(LOOPBACK if self.dev else ()) + (self.allow_networks if internal else ()),
+        )
+
+    def tls_context(self) -> ssl.SSLContext | None:
+        """Return a context that trusts `ca_file` as well as the system's CAs, if there is such a file."""
+        if self.ca_file is None:
+            return None
+        context = ssl.create_default_context()
+        try:
+            context.load_verify_locations(self.ca_file)
+        except OSError as error:
+            raise ConfigError(f"ZAJIL_CA_FILE: {self.ca_file} is not a readable file of PEM certificates.") from error
+        return context
+
+    @field_validator("data_dir")
+    @classmethod
+    def _expand_home(cls, path: Path) -> Path:
+        return path.expanduser()
+
+    @field_validator("database_url")
+    @classmethod
+    def _known_database(cls, url: str | None) -> str | None:
+        if url and not url.startswith((*POSTGRES_SCHEMES, SQLITE_SCHEME)):
+            raise ValueError("Use postgresql://user:password@host/database, or sqlite:///path/to/zajil.db")
+        return url
+
+    @field_validator("public_url")
+    @classmethod
+    def _whole_public_url(cls, url: str | None) -> str | None:
+        return url and _with_scheme(url, ("https", "http")).rstrip("/")
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _whole_smtp_url(cls, url: str | None) -> str | None:
+        return url and _with_scheme(url, ("smtp", "smtp+starttls", "smtps"))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.role != "all" and not self.on_postgres:
+            raise ValueError(
+                f"ZAJIL_ROLE={self.role} needs PostgreSQL, since SQLite serves one process. "
+                "Set ZAJIL_DATABASE_URL, or leave the role as all"
+            )
+        if self.smtp_url and "@" not in parseaddr(self.mail_from or "")[1]:
+            raise ValueError("ZAJIL_SMTP_URL needs ZAJIL_MAIL_FROM, an address like zajil@example.com")
+        return self
+
+
+def _with_scheme(url: str, schemes: tuple[str, ...]) -> str:
+    advice = "Write a whole URL that starts with " + " or ".join(f"{scheme}://" for scheme in schemes)
+    try:
+        parts = urlsplit(url)
+        whole = parts.scheme in schemes and parts.hostname and parts.port != 0 and not parts.query
+    except ValueError:
+        whole = False
+    if not whole:
+        raise ValueError(advice)
+    return url
+
+
+def load_settings(
+    flags: Mapping[str, Any] | None = None,
+    *,
+    environ: Mapping[str, str] = os.environ,
+    file: Path = CONFIG_FILE,
+) -> Settings:
+    """Raise `ConfigError`, naming where the wrong value came from. A flag that is `None` was not given."""
+    # Later entries win. Each is a setting's name, its value, and where the operator wrote it.
+    given = [(name, value, f"{name} in {file}") for name, value in read_config_file(file).items()]
+    for name in Settings.model_fields:
+        if environ.get(variable := f"ZAJIL_{name.upper()}"):
+            given.append((name, environ[variable], variable))
+    given += [(name, value, "--" + name.replace("_", "-")) for name, value in (flags or {}).items()]
+    given = [entry for entry in given if entry[0] != "profiles" and entry[1] is not None]
+
+    try:
+        return Settings.model_validate({name: value for name, value, _ in given})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = to_invalid(problem).reason
+        origins = {name: origin for name, _, origin in given}
+        raise ConfigError(f"{origins[str(problem['loc'][0])]}: {reason}" if problem["loc"] else reason) from None

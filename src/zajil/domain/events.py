@@ -1,0 +1,45 @@
+"""An event, and the bytes that each profile makes of it."""
+
+import json
+from dataclasses import dataclass
+
+from zajil.domain.clock import Micros, rfc3339
+from zajil.domain.profiles import Profile
+
+TYPE_PATTERN = r"^[A-Za-z0-9_.-]{1,200}$"
+OWN_PREFIX = "zajil."
+PLUGIN_PREFIX = "plugin."
+RESERVED_PREFIXES = (OWN_PREFIX, PLUGIN_PREFIX)
+
+
+@dataclass(slots=True)
+class Event:
+    id: str
+    type: str
+    occurred_at: Micros
+    group_json: str | None
+    """The group as JSON text, so that 7 and "7" are each delivered as given."""
+    data: bytes
+
+
+def group_to_json(group_id: str | int | None) -> str | None:
+    return None if group_id is None else json.dumps(group_id, ensure_ascii=False)
+
+
+def message_id(profile: Profile, event: Event, delivery_id: str) -> str:
+    """Return the id by which a receiver recognises a repeat."""
+    return event.id if profile.identified_by == "event" else delivery_id
+
+
+def build_body(profile: Profile, event: Event, delivery_id: str) -> bytes:
+    """Splice the envelope around `data`. Stored deliveries rely on these bytes never changing."""
+    if not profile.scheme.enveloped:
+        return event.data
+    # Ids, types and times hold no character that JSON would escape.
+    head = (
+        f'{{"id":"{message_id(profile, event, delivery_id)}","type":"{event.type}",'
+        f'"{profile.time_field}":"{rfc3339(event.occurred_at)}",'
+    )
+    if profile.carries_group and event.group_json is not None:
+        head += f'"group_id":{event.group_json},'
+    return b'%b"data":%b}' % (head.encode(), event.data)

@@ -1,0 +1,54 @@
+"""The rules for an endpoint's own headers."""
+
+import re
+from collections.abc import Mapping
+
+from zajil.domain.errors import Invalid
+from zajil.domain.profiles import Profile
+
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]{1,100}")
+_HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]{0,4096}")
+
+OWNED_BY_HTTP = frozenset(
+    {
+        *("host", "content-length", "content-encoding", "transfer-encoding", "expect", "trailer", "te"),
+        *("connection", "keep-alive", "upgrade"),
+        *("proxy-connection", "proxy-authorization", "proxy-authenticate"),
+        *("content-type", "user-agent"),
+    }
+)
+
+
+def signature_headers(profile: Profile) -> list[str]:
+    return [name for name in (profile.scheme.signature_header, profile.scheme.body_signature_header) if name]
+
+
+def profile_headers(profile: Profile) -> list[str]:
+    scheme = profile.scheme
+    others = (
+        scheme.timestamp_header,
+        scheme.id_header,
+        scheme.nonce_header,
+        scheme.type_header,
+        scheme.attempt_header,
+    )
+    return [*signature_headers(profile), *filter(None, others)]
+
+
+def check_custom_headers(headers: Mapping[str, str], profile: Profile) -> None:
+    reserved = OWNED_BY_HTTP | {name.lower() for name in profile_headers(profile)}
+    seen = set()
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise _invalid("A name may hold letters, digits and dashes, but no space or colon.")
+        if name.lower() in reserved:
+            raise _invalid(f"{name} is set by HTTP or by the {profile.name} profile. Remove it.")
+        if name.lower() in seen:
+            raise _invalid(f"{name} is given twice. Keep one.")
+        if not _HEADER_VALUE.fullmatch(value):
+            raise _invalid(f"The value of {name} must be one line of at most 4,096 characters.")
+        seen.add(name.lower())
+
+
+def _invalid(detail: str) -> Invalid:
+    return Invalid(detail, field="headers", code="invalid_header")

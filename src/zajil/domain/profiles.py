@@ -1,0 +1,126 @@
+"""A profile is the wire format and the delivery rules that an endpoint follows. It is data, not a branch."""
+
+import base64
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from zajil import __version__
+from zajil.domain.clock import DAY, HOUR, MINUTE, SECOND, Micros
+from zajil.verify.schemes import SCHEMES, Scheme
+
+SecretForm: TypeAlias = Literal["whsec_base64", "whsec_hex", "base64url"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    scheme: Scheme
+    user_agent: str = f"Zajil/{__version__}"
+
+    identified_by: Literal["event", "delivery"]
+    time_field: str = ""
+    """The envelope's name for the time of the event."""
+    carries_group: bool = False
+
+    secret_form: SecretForm
+    secret_per_account: bool = False
+    overlap: Micros
+    fall_back_on: frozenset[int] = frozenset()
+    """Statuses that, during an overlap, are followed at once by an attempt under an earlier secret."""
+
+    deadline: Micros = 15 * SECOND
+    gaps: tuple[Micros, ...]
+    jitter: float = 0.0
+    max_gap: Micros | None = None
+    max_retry_after: Micros = 0
+    dead_on: frozenset[int] = frozenset()
+
+    disable_on: frozenset[int] = frozenset()
+    disable_after_failures: int = 0
+    """Zero means never."""
+    disable_after: Micros = 0
+
+    takes_run_url: bool = False
+    """Whether an event may give its own `url` for this endpoint."""
+    sends_in: bool = False
+    """Whether the endpoint is a plugin that may post events to Zajil."""
+
+
+Profiles: TypeAlias = Mapping[str, Profile]
+
+_ROLCHAT_AGENT = "RolChat-Webhook/1.0"
+
+BUILT_IN: Profiles = {
+    profile.name: profile
+    for profile in (
+        Profile(
+            name="standard",
+            scheme=SCHEMES["standard"],
+            identified_by="event",
+            time_field="timestamp",
+            carries_group=True,
+            secret_form="whsec_base64",
+            overlap=24 * HOUR,
+            gaps=(5 * SECOND, 5 * MINUTE, 30 * MINUTE, *(hours * HOUR for hours in (2, 5, 10, 14, 20, 24))),
+            jitter=0.1,
+            max_retry_after=6 * HOUR,
+            dead_on=frozenset({410}),
+            disable_on=frozenset({410}),
+            disable_after_failures=20,
+            disable_after=5 * DAY,
+        ),
+        Profile(
+            name="rolchat",
+            scheme=SCHEMES["rolchat"],
+            user_agent=_ROLCHAT_AGENT,
+            identified_by="event",
+            time_field="occurred_at",
+            secret_form="base64url",
+            overlap=7 * DAY,
+            fall_back_on=frozenset({401, 403}),
+            gaps=(15 * SECOND, MINUTE, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 8 * HOUR, 24 * HOUR),
+            dead_on=frozenset({400, 401, 403, 404, 410}),
+            sends_in=True,
+        ),
+        Profile(
+            name="rolchat-automation",
+            scheme=SCHEMES["rolchat-automation"],
+            user_agent=_ROLCHAT_AGENT,
+            identified_by="delivery",
+            secret_form="base64url",
+            secret_per_account=True,
+            overlap=0,
+            deadline=10 * SECOND,
+            gaps=(30 * SECOND, 2 * MINUTE, 8 * MINUTE, 32 * MINUTE, 128 * MINUTE),
+            jitter=0.2,
+            max_gap=6 * HOUR,
+            dead_on=frozenset(range(300, 500)) - {408, 425, 429},
+            takes_run_url=True,
+        ),
+        Profile(
+            name="telm",
+            scheme=SCHEMES["telm"],
+            identified_by="delivery",
+            time_field="created_at",
+            carries_group=True,
+            secret_form="whsec_hex",
+            overlap=24 * HOUR,
+            fall_back_on=frozenset({400, 401, 403}),
+            gaps=(MINUTE, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 6 * HOUR),
+            disable_after_failures=20,
+            disable_after=72 * HOUR,
+        ),
+    )
+}
+
+
+def new_secret(form: SecretForm) -> str:
+    match form:
+        case "whsec_base64":
+            return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+        case "whsec_hex":
+            return "whsec_" + secrets.token_hex(32)
+        case "base64url":
+            return secrets.token_urlsafe(64)

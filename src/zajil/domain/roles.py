@@ -1,0 +1,56 @@
+"""Who is asking, and what each role may do."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal, TypeAlias
+
+from zajil.domain.errors import Forbidden, NotFound
+
+Role: TypeAlias = Literal["operator", "publisher", "owner", "admin", "viewer", "plugin"]
+
+
+class Right(Enum):
+    """Something that can be done, as the roles that may do it."""
+
+    OPERATE = ("operator",)
+    PUBLISH = ("operator", "publisher")
+    OWN = ("operator", "owner")
+    MANAGE = ("operator", "owner", "admin")
+    TEST = ("operator", "owner", "admin", "plugin")
+    READ = ("operator", "owner", "admin", "viewer")
+    READ_DELIVERIES = ("operator", "owner", "admin", "viewer", "plugin")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The rows that a query may see. `None` puts no limit on that column."""
+
+    account_id: str | None = None
+    endpoint_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    name: str
+    """How the audit log names them: `operator`, a key's id, or `zajil` for what happens by itself."""
+    role: Role
+    scope: Scope = Scope()
+    key_hash: str = ""
+    """The key behind them. A link that they make lasts no longer than it does."""
+
+    def may(self, right: Right) -> bool:
+        return self.role in right.value
+
+    def require(self, right: Right, account_id: str | None = None) -> Scope:
+        """Return the scope to query in, narrowed to `account_id`, or raise if this is not allowed."""
+        if not self.may(right):
+            roles = " or ".join(right.value)
+            raise Forbidden(f"The {self.role} role may not do this. Use a key with the role {roles}.")
+        if account_id is None:
+            return self.scope
+        if self.scope.account_id not in (None, account_id):
+            raise NotFound.of("account", account_id)
+        return Scope(account_id, self.scope.endpoint_id)
+
+
+ZAJIL = Actor("zajil", "operator")

@@ -1,0 +1,22 @@
+"""The life of an endpoint's secrets."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from zajil.domain.clock import DAY, Micros
+
+ROTATION_DUE_AFTER: Micros = 90 * DAY
+MAX_EARLIER_SECRETS = 5
+
+
+class Secret(NamedTuple):
+    number: int
+    """Rises with each rotation."""
+    sealed: bytes
+    expires_at: Micros | None
+    """`None` for the current secret."""
+
+
+def usable(secrets: Iterable[Secret], *, now: Micros) -> list[Secret]:
+    """Return the current secret and any still inside their overlap, newest first."""
+    return sorted((s for s in secrets if s.expires_at is None or now < s.expires_at), reverse=True)

@@ -1,0 +1,93 @@
+"""Check an endpoint's URL once, when it is saved, and put it in the one form that is then always used."""
+
+import base64
+import re
+import string
+from ipaddress import ip_address
+from typing import NamedTuple
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+from yarl import URL
+
+from zajil.domain.addresses import Reach
+from zajil.domain.errors import Invalid
+
+MAX_URL_LENGTH = 4096
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
+# libc reads 2130706433, 0x7f.1 and 127.1 as addresses, so a host that ends in a number is never a name.
+_ENDS_IN_A_NUMBER = re.compile(r"(.*\.)?([0-9]+|0x[0-9a-f]*)\.?")
+_UNSENDABLE = re.compile(r"[\s\x00-\x1f\x7f\\\ud800-\udfff]")
+
+
+class Destination(NamedTuple):
+    url: str
+    """Without credentials: it is safe to show."""
+    basic_auth: str | None
+    """The Authorization header made of `user:password@`. It is empty for a bare `@`, which means no credentials."""
+
+
+def parse(text: str, reach: Reach) -> Destination:
+    """Raise `Invalid` unless this is a URL that Zajil may send to. Messages never repeat credentials."""
+    text = text.strip()
+    if _UNSENDABLE.search(text):
+        raise _invalid("It holds a space, a backslash or a control character. Percent-encode or remove it.")
+    try:
+        parts = urlsplit(text)
+        port = parts.port
+    except ValueError:
+        raise _invalid("Its host or port cannot be read. Write it like https://example.com:8443/path.") from None
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or port == 0:
+        raise _invalid("Write the whole URL, like https://example.com/webhooks.")
+    if parts.scheme == "http" and not reach.http:
+        raise _invalid(
+            "Use https://. Plain HTTP needs --dev, or ZAJIL_ALLOW_HTTP and an internal endpoint.",
+            code="https_required",
+        )
+
+    authority = _checked_host(parts.hostname, reach)
+    if port not in (None, _DEFAULT_PORTS[parts.scheme]):
+        authority += f":{port}"
+    # Only what is not ASCII gets encoded: a signed path or query must reach the receiver as it was written.
+    target = quote((parts.path or "/") + (f"?{parts.query}" if parts.query else ""), safe=string.punctuation)
+    url = f"{parts.scheme}://{authority}{target}"
+    if len(url) > MAX_URL_LENGTH:
+        raise _invalid(f"It is over {MAX_URL_LENGTH:,} characters long.")
+    return Destination(url, _basic_auth(parts.username, parts.password))
+
+
+def origin(url: str) -> str:
+    """Return the scheme, host and port of a URL that `parse` made."""
+    return "/".join(url.split("/", 3)[:3])
+
+
+def _checked_host(hostname: str, reach: Reach) -> str:
+    try:
+        host = URL.build(scheme="https", host=hostname).raw_host or ""
+        is_address = ":" in host or _ENDS_IN_A_NUMBER.fullmatch(host)
+    except ValueError:
+        raise _invalid("Its host is not a valid name.") from None
+    if not is_address:
+        if len(host) > 253 or not _HOST_NAME.fullmatch(host):
+            raise _invalid("Its host is not a valid name.")
+        return host
+    if "%" in host or not reach.permits(host):
+        raise _invalid(
+            f"{host} is not a public address in its usual spelling. A private one needs an internal endpoint "
+            "and ZAJIL_ALLOW_NETWORKS; loopback needs --dev.",
+            code="blocked_address",
+        )
+    return f"[{ip_address(host)}]" if ":" in host else host
+
+
+def _basic_auth(user: str | None, password: str | None) -> str | None:
+    if user is None:
+        return None
+    if not user and not password:
+        return ""
+    return "Basic " + base64.b64encode(unquote_to_bytes(f"{user}:{password or ''}")).decode()
+
+
+def _invalid(detail: str, *, code: str = "invalid_url") -> Invalid:
+    return Invalid(detail, field="url", code=code)

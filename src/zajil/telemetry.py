@@ -1,0 +1,78 @@
+"""Logs and metrics. Neither ever holds a payload or a secret, and no label grows with customers."""
+
+import logging
+import sys
+from typing import get_args
+
+import structlog
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from zajil.domain.deliveries import AttemptCause
+
+log: structlog.stdlib.BoundLogger = structlog.stdlib.get_logger("zajil")
+
+
+def configure_logging(level: str) -> None:
+    """Write to standard error: for people on a terminal, and as JSON lines anywhere else."""
+    rendering: list[structlog.typing.Processor]
+    if sys.stderr.isatty():
+        # The default traceback shows local variables, and those hold payloads and secrets.
+        rendering = [structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)]
+    else:
+        rendering = [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+    stamping: list[structlog.typing.Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+    ]
+    structlog.configure(
+        processors=[*stamping, *rendering],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    libraries = logging.StreamHandler()
+    libraries.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            foreign_pre_chain=stamping,
+            processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *rendering],
+        )
+    )
+    logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(namespace="zajil", registry=registry)
+        self.accepted = Counter("zajil_events_accepted", "Events stored.", registry=registry)
+        self.refused = Counter(
+            "zajil_requests_refused",
+            "Requests refused for overload or a database fault.",
+            ["code"],
+            registry=registry,
+        )
+        self.inbound_refusals = Counter(
+            "zajil_inbound_refusals", "Inbound requests refused.", ["adapter", "status"], registry=registry
+        )
+        attempts = Counter("zajil_attempts", "Attempts, by success or cause.", ["outcome"], registry=registry)
+        self.attempts = {cause: attempts.labels(cause or "success") for cause in (None, *get_args(AttemptCause))}
+        self.attempt_seconds = Histogram(
+            "zajil_attempt_duration_seconds", "How long attempts took.", buckets=_SECONDS, registry=registry
+        )
+        self.latency_seconds = Histogram(
+            "zajil_delivery_latency_seconds",
+            "From acceptance, or replay, to a successful attempt's end.",
+            buckets=(*_SECONDS, 60, 600, 3600, 86_400),
+            registry=registry,
+        )
+        self.died = Counter("zajil_deliveries_died", "Deliveries whose last attempt failed.", registry=registry)
+        self.in_flight = Gauge("zajil_attempts_in_flight", "Attempts under way here.", registry=registry)
+        self.backlog = Gauge("zajil_backlog", "Deliveries not yet finished.", ["status"], registry=registry)
+        self.oldest_due = Gauge(
+            "zajil_oldest_due_age_seconds", "How long the oldest due delivery has waited.", registry=registry
+        )
+        self.dead_letters = Gauge("zajil_dead_letters", "Dead letters stored.", registry=registry)
+        self.ready = Gauge("zajil_ready", "1 when /readyz answers 200.", registry=registry)
