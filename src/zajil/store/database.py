@@ -1,0 +1,113 @@
+"""What both databases offer. Only `sqlite.py` and `postgres.py` know which one is running."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Concatenate, ParamSpec, TypeAlias, TypeVar
+
+from sqlalchemy import Connection, Row, Table
+
+from zajil.domain.clock import Clock
+from zajil.domain.errors import Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Record: TypeAlias = Row[*tuple[Any, ...]]
+Values: TypeAlias = Sequence[Sequence[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Bulk:
+    """One statement over many rows, which it reads from a table named `v`.
+
+    `columns` maps each column of `v` to its SQL type. A thousand rows in one statement cost a
+    fraction of a thousand statements, on either database.
+    """
+
+    columns: Mapping[str, str]
+    sql: str
+
+    @classmethod
+    def insert(cls, table: Table, *names: str, tail: str = "") -> "Bulk":
+        columns = {name: _SQL_TYPES[table.c[name].type.python_type] for name in names}
+        # SQLite needs a WHERE to tell an ON CONFLICT from a join's ON.
+        return cls(columns, f"INSERT INTO {table.name} ({', '.join(names)}) SELECT * FROM v WHERE true {tail}")
+
+    def run(self, conn: Connection, rows: Values) -> list[Record]:
+        return dialect(conn).run_bulk(conn, self, rows) if rows else []
+
+
+_SQL_TYPES = {str: "text", int: "bigint", bool: "boolean", bytes: "bytea"}
+
+
+class Dialect(ABC):
+    """The few things that the two databases say differently."""
+
+    skip_locked: ClassVar[str]
+    """Ends a SELECT that takes rows for this transaction and passes over those that another has."""
+    share_lock: ClassVar[str]
+    """Ends a SELECT that keeps the rows' accounts from being changed until this transaction ends."""
+
+    @abstractmethod
+    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Record]: ...
+
+    @abstractmethod
+    def oldest_ready(self, limit: int) -> str:
+        """Return a FROM clause that pairs each `v.endpoint_id` with its oldest ready deliveries, as `d`."""
+
+    @abstractmethod
+    def try_lock_endpoints(self, conn: Connection, ids: Collection[str]) -> Collection[str]:
+        """Lock the endpoints that no other transaction has, and return their ids."""
+
+    @abstractmethod
+    def lock_names(self, conn: Connection, names: Collection[str]) -> None:
+        """Wait for each name's lock, and keep it until this transaction ends."""
+
+
+def dialect(conn: Connection) -> Dialect:
+    found: Dialect = conn.get_execution_options()["zajil_dialect"]
+    return found
+
+
+class Database(ABC):
+    """Runs a function of a connection as one transaction. A fault of the database raises `Unavailable`."""
+
+    write_failed = False
+    """Set by a failed write, for the readiness check: a full disk still answers reads."""
+
+    async def write(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Return once the commit is on disk. After losing a race, `work` is run again from its start."""
+        try:
+            return await self._write(lambda conn: work(conn, *args, **kwargs))
+        except Unavailable:
+            self.write_failed = True
+            raise
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `work` on one snapshot, without holding up any write."""
+        return await self._read(lambda conn: work(conn, *args, **kwargs))
+
+    @abstractmethod
+    async def _write(self, work: Callable[[Connection], T]) -> T: ...
+
+    @abstractmethod
+    async def _read(self, work: Callable[[Connection], T]) -> T: ...
+
+    @abstractmethod
+    async def migrate(self) -> None:
+        """Bring the schema up to date, or raise `ConfigError` and change nothing."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    # A database that serves one process has nothing to do for the rest.
+
+    async def align(self, clock: Clock) -> None:  # noqa: B027
+        """Set the clock's offset, so that every process judges leases by the database's time."""
+
+    async def notify(self, message: str) -> None:  # noqa: B027
+        """Send a hint to the processes that listen. It may be lost."""
+
+    async def listen(self, on_message: Callable[[str], None]) -> None:  # noqa: B027
+        """Start listening, or check that listening goes on and start again if it does not."""

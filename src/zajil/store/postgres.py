@@ -1,0 +1,288 @@
+"""PostgreSQL, through asyncpg. Nothing here lasts beyond a transaction, so a pooler may stand in front."""
+
+import asyncio
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import Any
+from urllib.parse import unquote
+
+import asyncpg
+from sqlalchemy import Connection
+from sqlalchemy import exc as sqlalchemy_errors
+from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.util import await_
+
+from zajil.domain.clock import SECOND, Clock
+from zajil.domain.errors import ConfigError, Unavailable
+from zajil.store import schema
+from zajil.store.database import Bulk, Database, Dialect, Record, T, Values
+from zajil.telemetry import log
+
+_OLDEST_VERSION = 14
+_CHANNEL = "zajil_work"
+_CONNECT_SECONDS = 5
+_STATEMENT_SECONDS = 20
+_RACES_RETRIED = 5
+
+# Advisory locks are named by two numbers. The first keeps ours apart from an application's.
+_LOCK_SPACE = 0x5A414A4C
+_MIGRATION_LOCK = -1
+# Names share this many locks, since the server has room for only so many at once.
+_LOCK_STRIPES = 256
+
+_SETTINGS = """
+    SET LOCAL search_path = zajil;
+    -- A frozen process must not keep its locks.
+    SET LOCAL idle_in_transaction_session_timeout = '10s';
+    -- The queue's size swings faster than its statistics, so plans are held to the indexes made for them.
+    SET LOCAL enable_seqscan = off;
+    SET LOCAL enable_bitmapscan = off;
+    SET LOCAL enable_sort = off;
+    SET LOCAL jit = off;
+    SET LOCAL plan_cache_mode = force_custom_plan;
+"""
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
+_BEGIN_WRITE = f"""BEGIN ISOLATION LEVEL READ COMMITTED; {_SETTINGS}
+    -- An application that shares the database may have chosen to risk its last commits. Zajil has not.
+    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
+"""
+
+# A deadlock, or a unique key that another transaction inserted after this one looked for it.
+_LOST_A_RACE = ("40", "23505")
+# Connection, authorisation, missing database, resources, operator's intervention, system and internal
+# errors, a standby, and the timeout above.
+_FAULTS = ("08", "28", "3D", "53", "55", "57", "58", "XX", "25006", "25P03")
+
+# asyncpg would pass these to the server as settings, which it refuses.
+_CLIENT_OPTIONS = frozenset(
+    {
+        *("channel_binding", "connect_timeout", "gssencmode", "sslsni", "sslcompression", "tcp_user_timeout"),
+        *("keepalives", "keepalives_count", "keepalives_idle", "keepalives_interval"),
+        *("pgbouncer", "supa", "schema", "connection_limit", "pool_timeout"),
+    }
+)
+
+
+class PostgresDialect(Dialect):
+    skip_locked = "FOR NO KEY UPDATE SKIP LOCKED"
+    share_lock = "FOR KEY SHARE OF accounts"
+
+    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Record]:
+        result = conn.exec_driver_sql(_with_arrays(bulk), tuple(zip(*rows, strict=True)))
+        return list(result.all()) if result.returns_rows else []
+
+    def oldest_ready(self, limit: int) -> str:
+        return f"""v CROSS JOIN LATERAL (
+            SELECT * FROM deliveries WHERE phase = 'ready' AND endpoint_id = v.endpoint_id
+            ORDER BY due_at LIMIT {limit} {self.skip_locked}) d"""
+
+    def try_lock_endpoints(self, conn: Connection, ids: Collection[str]) -> Collection[str]:
+        locking = f"SELECT id FROM endpoints WHERE id = ANY($1::text[]) {self.skip_locked}"
+        return set(conn.exec_driver_sql(locking, (tuple(ids),)).scalars())
+
+    def lock_names(self, conn: Connection, names: Collection[str]) -> None:
+        if stripes := sorted({zlib.crc32(name.encode()) % _LOCK_STRIPES for name in names}):
+            locking = f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, stripe) FROM unnest($1::int[]) stripe"
+            conn.exec_driver_sql(locking, (tuple(stripes),))
+
+
+@lru_cache(maxsize=256)
+def _with_arrays(bulk: Bulk) -> str:
+    arrays = ", ".join(f"${number}::{kind}[]" for number, kind in enumerate(bulk.columns.values(), 1))
+    return f"WITH v({', '.join(bulk.columns)}) AS (SELECT * FROM unnest({arrays})) {bulk.sql}"
+
+
+class Postgres(Database):
+    def __init__(self, dsn: str, *, pooled: bool) -> None:
+        self.pooled = pooled
+        self._connect = partial(_connect, dsn, pooled=pooled)
+        self._listener: asyncpg.Connection[Any] | None = None
+        # A pooler may hand each transaction to another backend, where a named statement would be missing.
+        unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
+        self._engine = create_async_engine(
+            "postgresql+asyncpg://",
+            connect_args={"async_creator_fn": lambda **_: self._connect(), **(unnamed if pooled else {})},
+            pool_size=8,
+            max_overflow=4,
+            pool_timeout=_STATEMENT_SECONDS,
+            pool_use_lifo=True,
+            # Transactions are begun by hand, to send their settings in the same round trip.
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            execution_options={"zajil_dialect": PostgresDialect()},
+        )
+
+    @classmethod
+    async def open(cls, url: str) -> "Postgres":
+        dsn = _for_asyncpg(url)
+        try:
+            with _faults_as_unavailable():
+                probe = await _connect(dsn, pooled=True)
+                try:
+                    backend = await probe.fetchval("SELECT pg_backend_pid()")
+                    encoding = probe.get_settings().server_encoding
+                    version, announced = probe.get_server_version().major, probe.get_server_pid()
+                finally:
+                    await probe.close()
+        except (ValueError, asyncpg.PostgresError) as error:
+            # The text of a parsing error may quote part of the password.
+            reason = error if isinstance(error, asyncpg.PostgresError) else "check its host, port and options"
+            raise ConfigError(f"The PostgreSQL URL cannot be used: {reason}.") from None
+        if version < _OLDEST_VERSION:
+            raise ConfigError(f"This is PostgreSQL {version}. Zajil needs {_OLDEST_VERSION} or later.")
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            raise ConfigError(f"This database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")
+        # A pooler announces a process id of its own making.
+        return cls(dsn, pooled=backend != announced)
+
+    async def _write(self, work: Callable[[Connection], T]) -> T:
+        for _ in range(_RACES_RETRIED):
+            try:
+                return await self._transact(work, _BEGIN_WRITE)
+            except sqlalchemy_errors.DBAPIError as error:
+                if not _sqlstate(error).startswith(_LOST_A_RACE):
+                    raise
+        raise Unavailable("The database is too contended to finish this change. Try again.")
+
+    async def _read(self, work: Callable[[Connection], T]) -> T:
+        return await self._transact(work, _BEGIN_READ)
+
+    async def _transact(self, work: Callable[[Connection], T], begin: str) -> T:
+        with _faults_as_unavailable():
+            while True:
+                try:
+                    async with self._engine.connect() as conn:
+                        return await conn.run_sync(_in_transaction, work, begin)
+                except _ClosedWhileIdle:
+                    continue
+
+    async def migrate(self) -> None:
+        def upgrade(conn: Connection) -> None:
+            conn.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, {_MIGRATION_LOCK})")
+            # Checked first, since even IF NOT EXISTS needs a right that a narrow role lacks.
+            if conn.exec_driver_sql("SELECT to_regnamespace('zajil') IS NULL").scalar():
+                conn.exec_driver_sql("CREATE SCHEMA zajil")
+            schema.upgrade(conn)
+
+        try:
+            await self.write(upgrade)
+        except sqlalchemy_errors.ProgrammingError as error:
+            raise ConfigError(
+                f"Cannot set up the schema zajil: {error.orig}. "
+                "Let this role create it, or create it empty and make the role its owner."
+            ) from error
+
+    async def align(self, clock: Clock) -> None:
+        def measure(conn: Connection) -> None:
+            before = clock.local()
+            asking = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+            theirs: int = conn.exec_driver_sql(asking).scalar_one()
+            took = clock.local() - before
+            # The answer is known only to within the round trip, so a smaller correction would be noise.
+            error = theirs - (before + took // 2 + clock.offset)
+            if 0 <= took < SECOND and abs(error) > took:
+                clock.offset += error
+
+        await self.read(measure)
+
+    async def notify(self, message: str) -> None:
+        with _faults_as_unavailable():
+            async with self._engine.connect() as conn:
+                await conn.exec_driver_sql(f"SELECT pg_notify('{_CHANNEL}', $1)", (message,))
+
+    async def listen(self, on_message: Callable[[str], None]) -> None:
+        if self.pooled:
+            return
+        try:
+            with _faults_as_unavailable():
+                if self._listener is None or self._listener.is_closed():
+                    self._listener = await self._connect()
+                    await self._listener.add_listener(_CHANNEL, lambda *sent: on_message(str(sent[-1])))
+                await self._listener.execute("SELECT 1")
+        except Unavailable:
+            self._stop_listening()
+            raise
+
+    def _stop_listening(self) -> None:
+        if self._listener is not None:
+            self._listener.terminate()
+            self._listener = None
+
+    async def close(self) -> None:
+        self._stop_listening()
+        await self._engine.dispose()
+
+
+class _ClosedWhileIdle(Exception):
+    """The pool handed out a dead connection. Nothing was sent on it, so another can be tried."""
+
+
+def _in_transaction(conn: Connection, work: Callable[[Connection], T], begin: str) -> T:
+    driver: asyncpg.Connection[Any] = conn.connection.driver_connection  # type: ignore[assignment]
+    if driver.is_closed():
+        conn.invalidate()
+        raise _ClosedWhileIdle
+    ended = False
+    try:
+        await_(driver.execute(begin))
+        try:
+            result = work(conn)
+        except Exception as error:
+            if not _is_fault(error):
+                await_(driver.execute("ROLLBACK"))
+                ended = True
+            raise
+        await_(driver.execute("COMMIT"))
+        ended = True
+        return result
+    finally:
+        if not ended:
+            # Its state is unknown, and it may never answer again. Closing it rolls the transaction back.
+            driver.terminate()
+            conn.invalidate()
+
+
+async def _connect(dsn: str, *, pooled: bool) -> "asyncpg.Connection[Any]":
+    return await asyncpg.connect(
+        dsn,
+        timeout=_CONNECT_SECONDS,
+        command_timeout=_STATEMENT_SECONDS,
+        statement_cache_size=0 if pooled else 100,
+        server_settings={"application_name": "zajil"},
+    )
+
+
+def _for_asyncpg(url: str) -> str:
+    address, _, query = url.partition("?")
+    options = [option for option in query.split("&") if option]
+    kept = [option for option in options if unquote(option.partition("=")[0]) not in _CLIENT_OPTIONS]
+    if "channel_binding=require" in options:
+        log.warning("channel_binding is not supported; use sslmode=verify-full to authenticate the server")
+    return f"{address}?{'&'.join(kept)}" if kept else address
+
+
+def _sqlstate(error: BaseException) -> str:
+    return getattr(getattr(error, "orig", error), "sqlstate", None) or ""
+
+
+def _is_fault(error: BaseException) -> bool:
+    if isinstance(error, sqlalchemy_errors.DBAPIError) and error.connection_invalidated:
+        return True
+    if isinstance(error, ValueError):
+        # asyncpg's complaints about a value or a URL are InterfaceErrors too, but the database is fine.
+        return False
+    lost = (OSError, asyncio.TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+    return isinstance(error, (*lost, sqlalchemy_errors.TimeoutError)) or _sqlstate(error).startswith(_FAULTS)
+
+
+@contextmanager
+def _faults_as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not _is_fault(error):
+            raise
+        reason = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".") or "it did not answer in time"
+        raise Unavailable(f"The database is unavailable: {reason}.") from error

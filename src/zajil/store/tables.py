@@ -1,0 +1,319 @@
+"""The schema. Columns are plain: times are microseconds, ids are text, bodies are bytes.
+
+There are no foreign keys. They would cost a look-up for every row on the hot path, and a cascade would
+turn a deletion into one unbounded transaction; erasure and retention remove rows in small batches instead.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+
+# Compared byte by byte, whatever the database's locale: it is faster, and it sorts ULIDs by time.
+Key = Text().with_variant(Text(collation="C"), "postgresql")
+Time = BigInteger
+Json = JSON(none_as_null=True)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _sealed(name: str, *, nullable: bool) -> Column[Any]:
+    """A column encrypted under the master key. `zajil rekey` finds it by this mark."""
+    return Column(name, LargeBinary, nullable=nullable, info={"sealed": True})
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where), unique=unique)
+
+
+installation = Table(
+    "installation",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _sealed("key_check", nullable=False),
+    _required("operator_key_hash", Text),
+    _required("catalogue_version", BigInteger),
+    _required("probed_at", Time),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Key, primary_key=True),
+    # Orders the list by age, which an id that the caller chose cannot.
+    _required("position", Key),
+    # Changes with anything that a process may have cached about the account's endpoints.
+    _required("version", BigInteger),
+    Column("name", Text),
+    _required("admin_emails", Json),
+    _required("locale", Text),
+    _sealed("automation_secret", nullable=False),
+    _required("automation_secret_set_at", Time),
+    _required("created_at", Time),
+    Column("deleted_at", Time),
+    Index("accounts_by_position", "position"),
+    _partial("accounts_deleted", "deleted_at", where="deleted_at IS NOT NULL"),
+)
+
+endpoints = Table(
+    "endpoints",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("account_id", Key),
+    _required("position", Key),
+    _required("url", Text),
+    _sealed("basic_auth", nullable=True),
+    _required("profile", Text),
+    Column("description", Text),
+    _required("event_types", Json),
+    _required("group_ids", Json),
+    _required("header_names", Json),
+    _sealed("headers", nullable=True),
+    _required("internal", Boolean),
+    _required("max_body_bytes", Integer),
+    _required("allowed_source_ips", Json),
+    Column("max_concurrency", Integer),
+    Column("max_requests_per_second", Double),
+    _required("ordered", Boolean),
+    Column("disabled_at", Time),
+    Column("disabled_reason", Text),
+    _required("failure_count", BigInteger),
+    Column("failing_since", Time),
+    Column("last_success_at", Time),
+    _required("window_size", Integer),
+    Column("next_send_at", Time),
+    Column("secret_set_at", Time),
+    _required("created_at", Time),
+    Column("deleted_at", Time),
+    Index("endpoints_by_account", "account_id", "position"),
+    _partial("endpoints_disabled", "account_id", where="disabled_at IS NOT NULL"),
+    _partial("endpoints_deleted", "deleted_at", where="deleted_at IS NOT NULL"),
+)
+
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("endpoint_id", Key, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _sealed("sealed", nullable=False),
+    Column("expires_at", Time),
+    _partial("secrets_expiring", "expires_at", where="expires_at IS NOT NULL"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("account_id", Key),
+    _required("type", Key),
+    Column("group_json", Text),
+    Column("ordering_key", Key),
+    _required("occurred_at", Time),
+    _required("created_at", Time),
+    Column("idempotency_key", Key),
+    Column("content_hash", LargeBinary),
+    _required("delivery_count", Integer),
+    _required("size", Integer),
+    # Last, so that SQLite can read the other columns without walking a large body.
+    _required("data", LargeBinary),
+    Index("events_by_account", "account_id", "id"),
+    _partial("events_by_key", "account_id", "idempotency_key", where="idempotency_key IS NOT NULL", unique=True),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("account_id", Key),
+    _required("endpoint_id", Key),
+    _required("event_id", Key),
+    _required("type", Key),
+    _required("test", Boolean),
+    _required("status", Key),
+    Column("phase", Key),
+    # When the next attempt is due or, while leased, when the lease ends.
+    Column("due_at", Time),
+    Column("lease_token", BigInteger),
+    _required("step", Integer),
+    Column("fallback_secret", Integer),
+    _required("attempt_count", Integer),
+    Column("cause", Text),
+    Column("status_code", Integer),
+    # Set only for an ordered endpoint: the line that this delivery stands in, and its place there.
+    Column("ordering_key", Key),
+    Column("seq", BigInteger),
+    # Set only for an automation run that gave its own address.
+    Column("run_url", Text),
+    _sealed("run_basic_auth", nullable=True),
+    _required("created_at", Time),
+    # When its present schedule began: at creation, or at the last replay.
+    _required("queued_at", Time),
+    Column("finished_at", Time),
+    _partial("deliveries_ready", "endpoint_id", "due_at", where="phase = 'ready'"),
+    _partial("deliveries_timed", "due_at", where="phase IN ('waiting', 'leased')"),
+    _partial("deliveries_leased", "endpoint_id", where="phase = 'leased'"),
+    _partial(
+        "deliveries_in_line",
+        *("endpoint_id", "ordering_key", "seq"),
+        where="ordering_key IS NOT NULL AND phase IS NOT NULL",
+    ),
+    _partial("deliveries_finished", "status", "finished_at", where="finished_at IS NOT NULL"),
+    Index("deliveries_by_event", "event_id"),
+    # The lists' indexes. Their predicate is always true, but only a query that names a status can use them,
+    # so no planner can pick one for the queue's statements, which never do.
+    _partial(
+        "deliveries_by_account",
+        "account_id",
+        "status",
+        "id",
+        "type",
+        "status_code",
+        where="status IS NOT NULL",
+    ),
+    _partial("deliveries_by_endpoint", "endpoint_id", "status", "id", where="status IS NOT NULL"),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("delivery_id", Key, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _required("id", Key),
+    _required("url", Text),
+    _required("started_at", Time),
+    _required("ended_at", Time),
+    Column("status_code", Integer),
+    Column("cause", Text),
+    Column("error", Text),
+    _required("signed_with", Text),
+    _required("request_headers", Text),
+    _required("response_headers", Text),
+    _required("response_body", LargeBinary),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("hash", Key),
+    _required("role", Text),
+    Column("account_id", Key),
+    Column("endpoint_id", Key),
+    Column("name", Text),
+    _required("created_at", Time),
+    Index("api_keys_by_hash", "hash", unique=True),
+    Index("api_keys_by_account", "account_id", "id"),
+)
+
+# Sign-in links that are not yet used, and the console sessions that links and keys have opened.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Key, primary_key=True),
+    _required("is_link", Boolean),
+    # The key behind it. Deleting that key ends it.
+    _required("key_hash", Text),
+    _required("actor", Text),
+    _required("role", Text),
+    Column("account_id", Key),
+    Column("endpoint_id", Key),
+    _required("expires_at", Time),
+    Index("sessions_expiring", "expires_at"),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("account_id", Key),
+    _required("at", Time),
+    _required("actor", Text),
+    _required("action", Text),
+    _required("target", Text),
+    _required("details", Json),
+    Index("audit_by_account", "account_id", "id"),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", Key, primary_key=True),
+    # Null for a notice to the operator.
+    Column("account_id", Key),
+    _required("kind", Text),
+    _required("facts", Json),
+    _required("locale", Text),
+    _required("recipients", Json),
+    _required("created_at", Time),
+    Column("mail_due_at", Time),
+    _required("mail_attempts", Integer),
+    Column("mailed_at", Time),
+    Index("notices_by_account", "account_id", "id"),
+    _partial("notices_to_mail", "mail_due_at", where="mail_due_at IS NOT NULL"),
+)
+
+event_types = Table(
+    "event_types",
+    metadata,
+    Column("name", Key, primary_key=True),
+    _required("position", Key),
+    _required("description", Text),
+    Column("schema_json", Text),
+    Column("example_json", Text),
+    _required("created_at", Time),
+    Index("event_types_by_position", "position"),
+)
+
+# What has come in lately, as hashes: providers' ids, and plugins' ids and nonces.
+seen = Table(
+    "seen",
+    metadata,
+    Column("account_id", Key, primary_key=True),
+    Column("hash", Key, primary_key=True),
+    _required("expires_at", Time),
+    Index("seen_expiring", "expires_at"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    # An identity column, unlike a serial, lets an application insert with no right to the sequence.
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), Identity(), primary_key=True),
+    _required("account_id", Key),
+    _required("type", Text),
+    _required("data", Text),
+    Column("group_id", Text),
+    Column("ordering_key", Text),
+    Column("idempotency_key", Text),
+)
+
+outbox_rejected = Table(
+    "outbox_rejected",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("account_id", Key),
+    _required("type", Text),
+    _required("data", Text),
+    Column("group_id", Text),
+    Column("ordering_key", Text),
+    Column("idempotency_key", Text),
+    _required("reason", Text),
+    _required("rejected_at", Time),
+)
