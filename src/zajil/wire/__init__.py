@@ -1,0 +1,1 @@
+"""Build a request, guard its address, and send it."""

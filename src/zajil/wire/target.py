@@ -1,0 +1,60 @@
+"""An endpoint as the wire needs it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from zajil.crypto import Vault
+from zajil.domain.clock import Micros
+from zajil.domain.profiles import Profile
+from zajil.domain.secrets import Secret, usable
+
+
+class Signing(NamedTuple):
+    secrets: Sequence[Secret]
+    """The first makes the signature. Any others add theirs, where the profile has room."""
+    next_earlier: int | None = None
+    """The number of the secret to fall back on if the receiver refuses this one."""
+
+
+@dataclass(kw_only=True)
+class Target:
+    """Values are decrypted on first use, so that a damaged one fails its own attempt and no other."""
+
+    id: str
+    account_id: str
+    version: int
+    profile: Profile
+    url: str
+    internal: bool
+    max_body_bytes: int
+    max_concurrency: int | None
+    secrets: Sequence[Secret]
+    sealed_headers: bytes | None
+    sealed_basic_auth: bytes | None
+    vault: Vault
+
+    @cached_property
+    def private_headers(self) -> dict[str, str]:
+        """The endpoint's own headers and credentials. They go to its own origin alone."""
+        headers: dict[str, str] = json.loads(self.vault.open(self.sealed_headers)) if self.sealed_headers else {}
+        if self.sealed_basic_auth:
+            headers["Authorization"] = self.vault.open(self.sealed_basic_auth)
+        return headers
+
+    @cached_property
+    def secret_texts(self) -> dict[int, str]:
+        return {secret.number: self.vault.open(secret.sealed) for secret in self.secrets}
+
+    @cached_property
+    def keys(self) -> dict[int, bytes]:
+        return {number: self.profile.scheme.key(text) for number, text in self.secret_texts.items()}
+
+    def signing(self, fallback_secret: int | None, *, now: Micros) -> Signing:
+        """Choose the secrets for an attempt. If the one to fall back on has ended, the next older is used."""
+        valid = usable(self.secrets, now=now)
+        if fallback_secret is not None:
+            valid = [secret for secret in valid if secret.number <= fallback_secret] or valid
+        return Signing(valid, valid[1].number if len(valid) > 1 else None)
