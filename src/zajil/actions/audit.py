@@ -1,0 +1,51 @@
+"""The audit log: who did what to which thing."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from zajil.actions import lookups
+from zajil.actions.models import Page, PageQuery, StoredTime, View, paginate
+from zajil.actions.services import Services
+from zajil.domain.roles import Actor, Right
+from zajil.store import audit
+
+
+class AuditEntry(View):
+    id: str
+    account_id: str | None
+    at: StoredTime
+    actor: str
+    action: str
+    target: str
+    details: dict[str, Any]
+
+
+def record(
+    conn: Connection,
+    services: Services,
+    actor: Actor,
+    action: str,
+    account_id: str | None,
+    target: str,
+    **details: Any,
+) -> None:
+    """Call this in the transaction that makes the change. `details` may name fields, but never hold a secret."""
+    audit.add(
+        conn,
+        id=services.ids.new("aud"),
+        account_id=account_id,
+        at=services.clock.now(),
+        actor=actor.name,
+        action=action,
+        target=target,
+        details=details,
+    )
+
+
+async def list_audit(services: Services, actor: Actor, account_id: str | None, query: PageQuery) -> Page[AuditEntry]:
+    """With no account, this is the whole log, which only the operator may read."""
+    scope = actor.require(Right.MANAGE if account_id else Right.OPERATE, account_id)
+    if account_id:
+        await services.db.read(lookups.account, account_id)
+    return await paginate(query, lambda window: services.db.read(audit.page, scope, window), AuditEntry.model_validate)

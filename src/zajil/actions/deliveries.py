@@ -1,0 +1,113 @@
+"""Read the delivery log."""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+
+from zajil.actions import lookups
+from zajil.actions.delivery_models import (
+    DeliveryDetail,
+    DeliveryFilter,
+    DeliveryQuery,
+    DeliverySummary,
+    attempt_view,
+    shown_fields,
+)
+from zajil.actions.models import Page, PageQuery, View, paginate
+from zajil.actions.services import Services
+from zajil.domain.deliveries import Cause, Status
+from zajil.domain.events import Event, build_body
+from zajil.domain.headers import signature_headers
+from zajil.domain.roles import Actor, Right, Scope
+from zajil.store import attempts, deliveries, events, lines
+from zajil.store.database import Record
+from zajil.store.deliveries import Filter
+
+
+class SummaryGroup(View):
+    endpoint_id: str
+    status: Status
+    cause: Cause | None
+    status_code: int | None
+    count: int
+
+
+class Summary(View):
+    total: int
+    by_endpoint: dict[str, int]
+    by_status: dict[str, int]
+    by_cause: dict[str, int]
+    by_status_code: dict[str, int]
+    groups: list[SummaryGroup]
+
+
+def view(row: Record) -> DeliverySummary:
+    return DeliverySummary.model_validate(shown_fields(row))
+
+
+async def checked_filter(services: Services, scope: Scope, account_id: str, given: DeliveryFilter) -> Filter:
+    filter = given.within(account_id, scope)
+    if filter.endpoint_id is None:
+        await services.db.read(lookups.account, account_id)
+    else:
+        await services.db.read(lookups.endpoint, scope, filter.endpoint_id)
+    return filter
+
+
+async def list_deliveries(
+    services: Services, actor: Actor, account_id: str, query: DeliveryQuery
+) -> Page[DeliverySummary]:
+    filter = await checked_filter(services, actor.require(Right.READ_DELIVERIES, account_id), account_id, query)
+    return await paginate(query, lambda window: services.db.read(deliveries.page, filter, window), view)
+
+
+async def list_dead_letters(
+    services: Services, actor: Actor, endpoint_id: str, query: PageQuery
+) -> Page[DeliverySummary]:
+    endpoint = await services.db.read(lookups.endpoint, actor.require(Right.READ_DELIVERIES), endpoint_id)
+    filter = Filter(account_id=endpoint.account_id, endpoint_id=endpoint_id, status="dead")
+    return await paginate(query, lambda window: services.db.read(deliveries.page, filter, window), view)
+
+
+async def get_delivery(services: Services, actor: Actor, id: str) -> DeliveryDetail:
+    scope = actor.require(Right.READ_DELIVERIES)
+
+    def read(conn: Connection) -> DeliveryDetail:
+        row = lookups.found(deliveries.get(conn, scope, id), "delivery", id)
+        stored = lookups.found(events.get(conn, scope, row.event_id), "delivery", id)
+        event = Event(stored.id, stored.type, stored.occurred_at, stored.group_json, stored.data)
+        profile = lookups.profile_of(row, services.profiles)
+        hidden = signature_headers(profile) if actor.role == "viewer" else []
+        is_blocked = row.phase == "blocked"
+        return DeliveryDetail(
+            **shown_fields(row),
+            blocked_by=lines.head(conn, lines.Line(row.endpoint_id, row.ordering_key)) if is_blocked else None,
+            request_body=build_body(profile, event, id).decode(),
+            attempts=[attempt_view(attempt, hidden_headers=hidden) for attempt in attempts.of_delivery(conn, id)],
+        )
+
+    return await services.db.read(read)
+
+
+async def summarise(services: Services, actor: Actor, account_id: str, given: DeliveryFilter) -> Summary:
+    filter = await checked_filter(services, actor.require(Right.READ_DELIVERIES, account_id), account_id, given)
+    groups = [
+        SummaryGroup(endpoint_id=endpoint_id, status=status, cause=cause, status_code=status_code, count=count)
+        for endpoint_id, status, cause, status_code, count in await services.db.read(deliveries.summary, filter)
+    ]
+
+    def counts_by(field: str) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for group in groups:
+            if (value := getattr(group, field)) is not None:
+                counts[str(value)] += group.count
+        return dict(counts.most_common())
+
+    return Summary(
+        total=sum(group.count for group in groups),
+        by_endpoint=counts_by("endpoint_id"),
+        by_status=counts_by("status"),
+        by_cause=counts_by("cause"),
+        by_status_code=counts_by("status_code"),
+        groups=sorted(groups, key=lambda group: -group.count),
+    )

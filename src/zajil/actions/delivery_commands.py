@@ -1,0 +1,148 @@
+"""Retry, replay and cancel: one delivery, or all that match a filter."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, Protocol, TypeAlias
+
+from sqlalchemy import ColumnElement, Connection
+
+from zajil.actions import audit, lookups
+from zajil.actions.deliveries import checked_filter, view
+from zajil.actions.delivery_models import DeliveryFilter, DeliverySummary
+from zajil.actions.models import View
+from zajil.actions.services import Services
+from zajil.domain.clock import Micros
+from zajil.domain.deliveries import Status
+from zajil.domain.errors import Conflict, Invalid
+from zajil.domain.roles import Actor, Right, Scope
+from zajil.store import deliveries, delivery_changes
+from zajil.store.database import Record
+from zajil.store.deliveries import Filter
+
+Verb: TypeAlias = Literal["retry", "replay", "cancel"]
+
+_CHANGED_AT_ONCE = 250
+
+
+class BulkForm(DeliveryFilter):
+    dry_run: bool = False
+
+
+class BulkResult(View):
+    count: int
+
+
+class _Change(Protocol):
+    def __call__(self, conn: Connection, ids: Collection[str], *, now: Micros) -> list[Record]: ...
+
+
+@dataclass(frozen=True)
+class _Command:
+    done: str
+    statuses: tuple[Status, ...]
+    by_default: tuple[Status, ...]
+    """What the bulk form takes when its filter names no status."""
+    applies: ColumnElement[bool]
+    change: _Change
+
+
+_COMMANDS: dict[Verb, _Command] = {
+    "retry": _Command(
+        "retried", ("pending",), ("pending",), delivery_changes.CAN_RETRY, delivery_changes.retry_if_waiting
+    ),
+    "replay": _Command(
+        "replayed",
+        ("dead", "delivered"),
+        ("dead",),
+        delivery_changes.CAN_REPLAY,
+        delivery_changes.replay_if_finished,
+    ),
+    "cancel": _Command(
+        "cancelled",
+        ("pending", "held"),
+        ("pending", "held"),
+        delivery_changes.CAN_GIVE_UP,
+        partial(delivery_changes.give_up_unless_in_flight, cause="cancelled"),
+    ),
+}
+
+
+async def apply_to_one(
+    services: Services, actor: Actor, verb: Verb, id: str, *, endpoint_id: str | None = None
+) -> DeliverySummary:
+    """`endpoint_id`, where a route gives one, must be the delivery's."""
+    scope = Scope(actor.require(Right.MANAGE).account_id, endpoint_id)
+    command = _COMMANDS[verb]
+
+    def apply(conn: Connection) -> Record:
+        row = lookups.found(deliveries.get(conn, scope, id), "delivery", id)
+        if row.shown_status not in command.statuses or not command.change(conn, [id], now=services.clock.now()):
+            raise _refusal(command, row)
+        audit.record(conn, services, actor, f"delivery.{command.done}", row.account_id, id)
+        return lookups.found(deliveries.get(conn, scope, id), "delivery", id)
+
+    row = await services.db.write(apply)
+    services.wakeups.wake([(row.account_id, row.endpoint_id)])
+    return view(row)
+
+
+def _refusal(command: _Command, row: Record) -> Conflict:
+    if row.test:
+        return Conflict("A test is tried once. Send another test instead.", code="wrong_status")
+    if row.phase != "leased" and row.shown_status not in command.statuses:
+        allowed = " or ".join(command.statuses)
+        return Conflict(
+            f"This delivery is {row.shown_status}, and only a {allowed} one can be {command.done}.",
+            code="wrong_status",
+        )
+    if row.phase == "blocked":
+        return Conflict(
+            "An earlier delivery with its ordering key goes first. Retry or cancel that one.", code="blocked"
+        )
+    return Conflict("An attempt is in flight. Try again when it has ended.", code="in_flight")
+
+
+async def apply_to_many(services: Services, actor: Actor, verb: Verb, account_id: str, form: BulkForm) -> BulkResult:
+    """Works oldest first, in small transactions, on the deliveries that existed when it began."""
+    command = _COMMANDS[verb]
+    filter = await checked_filter(services, actor.require(Right.MANAGE, account_id), account_id, form)
+    if form.status not in (None, *command.statuses):
+        raise Invalid(f"Only {' or '.join(command.statuses)} deliveries can be {command.done}.", field="status")
+    began = services.clock.now() + 1
+    filter = replace(filter, until=began if filter.until is None else min(filter.until, began))
+
+    count = 0
+    for status in (form.status,) if form.status else command.by_default:
+        narrowed = replace(filter, status=status)
+        if form.dry_run:
+            count += await services.db.read(deliveries.count, narrowed, command.applies)
+        else:
+            count += await _change_all(services, actor, command, narrowed, form)
+    return BulkResult(count=count)
+
+
+async def _change_all(services: Services, actor: Actor, command: _Command, filter: Filter, form: BulkForm) -> int:
+    count, cursor = 0, ""
+
+    def change(conn: Connection, ids: list[str]) -> list[Record]:
+        changed = command.change(conn, ids, now=services.clock.now())
+        if changed and not count:
+            given = form.model_dump(mode="json", exclude_none=True, exclude={"dry_run"})
+            action = f"deliveries.{command.done}"
+            audit.record(
+                conn,
+                services,
+                actor,
+                action,
+                filter.account_id,
+                filter.endpoint_id or filter.account_id,
+                **given,
+            )
+        return changed
+
+    while ids := await services.db.read(deliveries.ids_after, filter, command.applies, cursor, limit=_CHANGED_AT_ONCE):
+        changed = await services.db.write(change, ids)
+        services.wakeups.wake({(row.account_id, row.endpoint_id) for row in changed})
+        count, cursor = count + len(changed), ids[-1]
+    return count

@@ -1,0 +1,134 @@
+"""Deliveries and attempts as callers ask for them and read them."""
+
+from collections.abc import Collection
+from typing import Any, Literal, TypeAlias
+
+from pydantic import Field
+
+from zajil.actions.models import ChosenId, EventType, Form, GivenTime, PageQuery, StoredTime, View
+from zajil.domain.clock import MILLISECOND, from_datetime
+from zajil.domain.deliveries import MASK, Attempt, AttemptCause, Cause, Status
+from zajil.domain.errors import NotFound
+from zajil.domain.roles import Scope
+from zajil.store.database import Record
+from zajil.store.deliveries import Filter
+
+WaitingFor: TypeAlias = Literal["reply", "endpoint_enabled", "earlier_delivery", "next_attempt", "rate_limit", "slot"]
+
+
+class DeliveryFilter(Form):
+    endpoint_id: ChosenId | None = None
+    event_id: ChosenId | None = None
+    type: EventType | None = None
+    status: Status | None = None
+    cause: Cause | None = None
+    status_code: int | None = Field(default=None, ge=100, le=999)
+    since: GivenTime | None = Field(default=None, description="Created at or after this time.")
+    until: GivenTime | None = Field(default=None, description="Created before this time.")
+
+    def within(self, account_id: str, scope: Scope) -> Filter:
+        if self.endpoint_id and scope.endpoint_id not in (None, self.endpoint_id):
+            raise NotFound.of("endpoint", self.endpoint_id)
+        return Filter(
+            account_id=account_id,
+            endpoint_id=self.endpoint_id or scope.endpoint_id,
+            event_id=self.event_id,
+            type=self.type,
+            status=self.status,
+            cause=self.cause,
+            status_code=self.status_code,
+            since=from_datetime(self.since) if self.since else None,
+            until=from_datetime(self.until) if self.until else None,
+        )
+
+
+class DeliveryQuery(PageQuery, DeliveryFilter):
+    pass
+
+
+class AttemptView(View):
+    id: str
+    number: int
+    url: str
+    started_at: StoredTime
+    duration_ms: int
+    status_code: int | None
+    cause: AttemptCause | None
+    error: str | None
+    signed_with: Literal["current", "previous"]
+    request_headers: dict[str, str]
+    response_headers: dict[str, str]
+    response_body: str = Field(description="The first 4 KiB.")
+
+
+class DeliverySummary(View):
+    id: str
+    account_id: str
+    event_id: str
+    endpoint_id: str
+    type: str
+    status: Status
+    cause: Cause | None
+    status_code: int | None
+    test: bool
+    created_at: StoredTime
+    attempt_count: int
+    next_attempt_at: StoredTime | None
+    waiting_for: WaitingFor | None
+
+
+class DeliveryDetail(DeliverySummary):
+    blocked_by: str | None = Field(description="The delivery at the head of this one's ordering key.")
+    request_body: str
+    attempts: list[AttemptView]
+
+
+def attempt_view(attempt: Attempt, *, hidden_headers: Collection[str] = ()) -> AttemptView:
+    """The values of `hidden_headers` are masked wherever they stand, since a receiver may echo them."""
+    hidden = [value for name, value in attempt.request_headers.items() if name in hidden_headers]
+
+    def shown(text: str) -> str:
+        for value in hidden:
+            for signature in (value, *value.split()):
+                text = text.replace(signature, MASK)
+        return text
+
+    return AttemptView(
+        id=attempt.id,
+        number=attempt.number,
+        url=attempt.url,
+        started_at=attempt.started_at,
+        duration_ms=round((attempt.ended_at - attempt.started_at) / MILLISECOND),
+        status_code=attempt.status_code,
+        cause=attempt.cause,
+        error=attempt.error,
+        signed_with=attempt.signed_with,
+        request_headers={name: shown(value) for name, value in attempt.request_headers.items()},
+        response_headers={name: shown(value) for name, value in attempt.response_headers.items()},
+        response_body=shown(attempt.response_body.decode(errors="replace")),
+    )
+
+
+def shown_fields(row: Record) -> dict[str, Any]:
+    scheduled = row.shown_status == "pending" and row.phase in ("waiting", "ready")
+    return row._asdict() | {
+        "status": row.shown_status,
+        "next_attempt_at": row.due_at if scheduled else None,
+        "waiting_for": _waiting_for(row),
+    }
+
+
+def _waiting_for(row: Record) -> WaitingFor | None:
+    match row.phase:
+        case None:
+            return None
+        case "leased":
+            return "reply"
+        case _ if row.shown_status == "held":
+            return "endpoint_enabled"
+        case "blocked":
+            return "earlier_delivery"
+        case "waiting":
+            return "next_attempt"
+        case _:
+            return "rate_limit" if row.max_requests_per_second else "slot"

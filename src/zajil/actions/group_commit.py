@@ -1,0 +1,59 @@
+"""Group commit with no timer: whatever arrives during one commit goes into the next."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+
+from zajil.domain.errors import Unavailable
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class GroupCommit(Generic[Item, Answer]):
+    def __init__(
+        self,
+        commit: Callable[[Sequence[Item]], Awaitable[Sequence[Answer]]],
+        *,
+        weigh: Callable[[Item], int],
+        most: int,
+    ) -> None:
+        """A group is closed once its items weigh `most`."""
+        self._commit = commit
+        self._weigh = weigh
+        self._most = most
+        self._waiting: deque[tuple[Item, asyncio.Future[Answer]]] = deque()
+        self._committing: asyncio.Task[None] | None = None
+
+    def submit(self, item: Item) -> Awaitable[Answer]:
+        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, answer))
+        if self._committing is None or self._committing.done():
+            self._committing = asyncio.create_task(self._drain())
+        return answer
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            group, weight = [], 0
+            while self._waiting and weight < self._most:
+                group.append(self._waiting.popleft())
+                weight += self._weigh(group[-1][0])
+            await self._settle(group)
+
+    async def _settle(self, group: list[tuple[Item, asyncio.Future[Answer]]]) -> None:
+        try:
+            answers = await self._commit([item for item, _ in group])
+        except Exception as error:
+            if len(group) > 1 and not isinstance(error, Unavailable):
+                # One of them is at fault, and must not fail its neighbours.
+                for entry in group:
+                    await self._settle([entry])
+                return
+            for _, future in group:
+                if not future.done():
+                    future.set_exception(error)
+        else:
+            for (_, future), answer in zip(group, answers, strict=True):
+                if not future.done():
+                    future.set_result(answer)

@@ -1,0 +1,103 @@
+"""The one way in for events. An event and its deliveries commit together, and nothing is enqueued afterwards."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from zajil.actions.event_writer import EventWriter, Stored
+from zajil.actions.group_commit import GroupCommit
+from zajil.actions.publication import Outcome, Publication, Receipt
+from zajil.actions.routing import Directory, Route, Router
+from zajil.config import Settings
+from zajil.crypto import Vault
+from zajil.domain.clock import Clock
+from zajil.domain.errors import Invalid, NotFound, ZajilError
+from zajil.domain.ids import Ids
+from zajil.domain.profiles import Profiles
+from zajil.store.database import Database
+from zajil.store.wakeups import Wakeups
+from zajil.telemetry import Metrics
+
+MAX_DELIVERIES_PER_REQUEST = 100_000
+
+_EVENTS_PER_COMMIT = 1_000
+
+
+class Intake:
+    def __init__(
+        self,
+        *,
+        settings: Settings,
+        profiles: Profiles,
+        clock: Clock,
+        ids: Ids,
+        vault: Vault,
+        db: Database,
+        wakeups: Wakeups,
+        metrics: Metrics,
+    ) -> None:
+        self._strict = settings.strict_event_types
+        self._router = Router(settings, profiles)
+        self._clock, self._ids, self._vault = clock, ids, vault
+        self._db, self._wakeups, self._metrics = db, wakeups, metrics
+        self._commits = GroupCommit(self._commit, weigh=lambda it: len(it.drafts), most=_EVENTS_PER_COMMIT)
+
+    async def accept(self, publication: Publication) -> list[Receipt | None]:
+        """Return once it is on disk, in a commit shared with whatever else arrived meanwhile."""
+        outcome = await self._commits.submit(publication)
+        if isinstance(outcome, ZajilError):
+            raise outcome
+        return outcome
+
+    async def _commit(self, publications: Sequence[Publication]) -> list[Outcome]:
+        stored = await self._db.write(self.store, publications)
+        self.announce(stored)
+        return stored.outcomes
+
+    def announce(self, stored: Stored) -> None:
+        """Call this after committing what `store` returned."""
+        self._metrics.accepted.inc(stored.event_count)
+        self._wakeups.wake(stored.hints)
+
+    def store(self, conn: Connection, publications: Sequence[Publication]) -> Stored:
+        """Write inside the caller's transaction. A publication that is refused leaves its neighbours alone."""
+        directory = self._router.directory(conn, {publication.account_id for publication in publications})
+        drafts = [
+            (p.account_id, draft) for p in publications if p.account_id in directory.accounts for draft in p.drafts
+        ]
+        writer = EventWriter(conn, self._ids, self._vault, drafts, now=self._clock.now())
+        for publication in publications:
+            try:
+                routes = self._plan(publication, directory, writer)
+            except ZajilError as refusal:
+                writer.stored.outcomes.append(refusal)
+            else:
+                writer.add(publication, routes)
+        writer.flush()
+        return writer.stored
+
+    def _plan(self, publication: Publication, directory: Directory, writer: EventWriter) -> list[Route | None]:
+        """Raise if any draft must be refused. A repeat needs no route: it gets its first answer, whatever changed."""
+        subscribers = directory.accounts.get(publication.account_id)
+        if subscribers is None:
+            raise NotFound.of("account", publication.account_id)
+        routes: list[Route | None] = []
+        own_keys: dict[str, bytes] = {}
+        delivery_count = 0
+        for index, draft in enumerate(publication.drafts):
+            try:
+                if writer.is_repeat(publication.account_id, draft, own_keys):
+                    routes.append(None)
+                    continue
+                routes.append(route := self._router.route(subscribers, draft))
+                if publication.source == "publisher":
+                    directory.catalogue.check(draft.type, draft.data, strict=self._strict)
+                    delivery_count += len(route.recipients)
+            except ZajilError as error:
+                if not publication.is_batch:
+                    raise
+                raise type(error)(error.reason, code=error.code, field=f"events[{index}].{error.field}") from error
+            if delivery_count > MAX_DELIVERIES_PER_REQUEST and index:
+                reason = f"This batch makes over {MAX_DELIVERIES_PER_REQUEST:,} deliveries. Send fewer events at once."
+                raise Invalid(reason, field="events", code="too_many_deliveries")
+        return routes

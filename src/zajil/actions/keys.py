@@ -1,0 +1,87 @@
+"""API keys."""
+
+from sqlalchemy import Connection
+
+from zajil.actions import audit, lookups
+from zajil.actions.models import ChosenId, Form, Label, Page, PageQuery, StoredTime, View, paginate
+from zajil.actions.services import Services
+from zajil.config.data_dir import new_key
+from zajil.crypto import fingerprint
+from zajil.domain.errors import Invalid
+from zajil.domain.roles import Actor, Right, Role, Scope
+from zajil.store import keys
+from zajil.store.database import Record
+
+
+class NewKey(Form):
+    role: Role
+    account_id: ChosenId | None = None
+    endpoint_id: ChosenId | None = None
+    name: Label | None = None
+
+
+class ApiKey(View):
+    id: str
+    role: Role
+    account_id: str | None
+    endpoint_id: str | None
+    name: str | None
+    created_at: StoredTime
+
+
+class CreatedKey(ApiKey):
+    key: str
+    """Shown this once."""
+
+
+async def create_key(services: Services, actor: Actor, form: NewKey) -> CreatedKey:
+    right = Right.OPERATE if form.role in ("operator", "publisher") else Right.OWN
+    scope = actor.require(right, form.account_id)
+    _check_reach(form, scope)
+    key = new_key()
+
+    def create(conn: Connection) -> Record:
+        account_id = scope.account_id
+        if form.endpoint_id:
+            account_id = lookups.endpoint_for_change(conn, scope, form.endpoint_id).account_id
+        elif account_id:
+            lookups.account_for_change(conn, account_id)
+        row = keys.create(
+            conn,
+            **form.model_dump(exclude={"account_id"}),
+            account_id=account_id,
+            id=services.ids.new("key"),
+            hash=fingerprint(key),
+            created_at=services.clock.now(),
+        )
+        audit.record(conn, services, actor, "key.created", account_id, row.id, role=form.role)
+        return row
+
+    return CreatedKey.model_validate({**(await services.db.write(create))._asdict(), "key": key})
+
+
+def _check_reach(form: NewKey, scope: Scope) -> None:
+    if form.role == "plugin" and not form.endpoint_id:
+        raise Invalid("A plugin key is for one endpoint. Name it.", field="endpoint_id")
+    if form.role != "plugin" and form.endpoint_id:
+        raise Invalid("Only a plugin key is for one endpoint. Remove this.", field="endpoint_id")
+    if form.role == "operator" and form.account_id:
+        raise Invalid("An operator key covers every account. Remove this, or use the owner role.", field="account_id")
+    if form.role in ("owner", "admin", "viewer") and not scope.account_id:
+        raise Invalid(f"The {form.role} role is for one account. Name it.", field="account_id")
+
+
+async def list_keys(services: Services, actor: Actor, query: PageQuery, account_id: str | None = None) -> Page[ApiKey]:
+    scope = actor.require(Right.OWN, account_id)
+    return await paginate(query, lambda window: services.db.read(keys.page, scope, window), ApiKey.model_validate)
+
+
+async def delete_key(services: Services, actor: Actor, id: str) -> None:
+    scope = actor.require(Right.OWN)
+
+    def delete(conn: Connection) -> None:
+        row = lookups.found(keys.remove(conn, scope, id), "key", id)
+        audit.record(conn, services, actor, "key.deleted", row.account_id, id, role=row.role)
+
+    await services.db.write(delete)
+    services.keyring.forget()

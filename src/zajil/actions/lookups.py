@@ -1,0 +1,45 @@
+"""Find what an action is about, inside the caller's scope, or raise `NotFound`."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from zajil.domain.errors import Conflict, NotFound
+from zajil.domain.profiles import Profile, Profiles
+from zajil.domain.roles import Scope
+from zajil.store import accounts, endpoints
+from zajil.store.database import Record
+
+
+def found(row: Record | None, noun: str, id: str) -> Record:
+    if row is None:
+        raise NotFound.of(noun, id)
+    return row
+
+
+def account(conn: Connection, account_id: str) -> Record:
+    return found(accounts.get(conn, account_id), "account", account_id)
+
+
+def account_for_change(conn: Connection, account_id: str, **columns: Any) -> Record:
+    """Every change to what an account holds starts here: see `accounts.change`."""
+    return found(accounts.change(conn, account_id, **columns), "account", account_id)
+
+
+def endpoint(conn: Connection, scope: Scope, id: str) -> Record:
+    return found(endpoints.get(conn, scope, id), "endpoint", id)
+
+
+def endpoint_for_change(conn: Connection, scope: Scope, id: str) -> Record:
+    accounts.change(conn, account_id := endpoint(conn, scope, id).account_id)
+    # Read again, now that no other change can come between this reading and the commit.
+    return endpoint(conn, Scope(account_id), id)
+
+
+def profile_of(row: Record, profiles: Profiles) -> Profile:
+    if row.profile not in profiles:
+        raise Conflict(
+            f"This process does not know the profile {row.profile!r}. Add it to zajil.toml and restart.",
+            code="unknown_profile",
+        )
+    return profiles[row.profile]

@@ -1,0 +1,108 @@
+"""The pieces that actions' inputs and results share."""
+
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from ipaddress import ip_network
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+)
+
+from zajil.domain.clock import to_datetime
+from zajil.domain.events import TYPE_PATTERN
+from zajil.domain.ids import CHOSEN_ID_PATTERN
+from zajil.domain.validation import ONE_LINE_PATTERN
+from zajil.store.batches import Window
+from zajil.store.database import Record
+
+ViewT = TypeVar("ViewT")
+
+
+class Form(BaseModel):
+    """What a caller sends. An unknown field is refused, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+
+class View(BaseModel):
+    """What a caller gets back."""
+
+    model_config = ConfigDict(from_attributes=True, defer_build=True)
+
+
+ChosenId = Annotated[str, Field(pattern=CHOSEN_ID_PATTERN)]
+EventType = Annotated[str, Field(pattern=TYPE_PATTERN)]
+Label = Annotated[str, Field(max_length=200, pattern=ONE_LINE_PATTERN)]
+Token = Annotated[str, Field(min_length=1, max_length=255, pattern=ONE_LINE_PATTERN)]
+Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+SecretText = Annotated[str, Field(min_length=1, max_length=1024)]
+
+_token = TypeAdapter(Token)
+
+
+def _group_id(value: Any) -> str | int:
+    if isinstance(value, str):
+        return _token.validate_python(value)
+    if type(value) is not int or abs(value) >= 10**100:
+        raise ValueError("Use a string or an integer")
+    return value
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ip_network(text.strip(), strict=False))
+    except ValueError:
+        raise ValueError("Use an address or a CIDR range, like 203.0.113.0/24") from None
+
+
+def _written_as_a_time(value: Any) -> Any:
+    # pydantic would also take a number, and guess whether it counts seconds or milliseconds.
+    if not isinstance(value, datetime) and not (isinstance(value, str) and value[4:5] == "-"):
+        raise ValueError("Use an RFC 3339 time, like 2026-03-01T09:30:00Z")
+    return value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("Use a time between the years 1 and 9999") from None
+
+
+GroupId = Annotated[str | int, PlainValidator(_group_id, json_schema_input_type=str | int)]
+Cidrs = Annotated[list[Annotated[str, AfterValidator(_network)]], Field(max_length=200)]
+GivenTime = Annotated[AwareDatetime, BeforeValidator(_written_as_a_time), AfterValidator(_in_utc)]
+StoredTime = Annotated[datetime, BeforeValidator(lambda at: to_datetime(at) if isinstance(at, int) else at)]
+
+
+class PageQuery(Form):
+    limit: int = Field(default=50, ge=1, le=250)
+    cursor: str | None = Field(default=None, pattern=r"^[a-z]+_[0-9A-Z]{26}$", description="A `next_cursor`.")
+
+
+class Page(View, Generic[ViewT]):
+    data: list[ViewT]
+    next_cursor: str | None
+
+
+async def paginate(
+    query: PageQuery,
+    fetch: Callable[[Window], Awaitable[list[Record]]],
+    view: Callable[[Record], ViewT],
+    *,
+    order: str = "id",
+) -> Page[ViewT]:
+    """`order` names the column that `fetch` sorts by."""
+    # One more than is shown tells whether there is another page.
+    rows = await fetch(Window(query.limit + 1, query.cursor))
+    shown = rows[: query.limit]
+    cursor = getattr(shown[-1], order) if len(rows) > len(shown) else None
+    return Page(data=[view(row) for row in shown], next_cursor=cursor)

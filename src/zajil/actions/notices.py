@@ -1,0 +1,94 @@
+"""Notices: what an account's admins, or the operator, must hear of. Each is shown in the console and mailed."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from zajil.actions.models import Page, PageQuery, StoredTime, View, paginate
+from zajil.actions.services import Services
+from zajil.domain.roles import Actor, Right
+from zajil.domain.urls import origin
+from zajil.locales import Locale, translations
+from zajil.store import accounts, notices
+from zajil.telemetry import log
+
+
+class Wording(NamedTuple):
+    subject: str
+    body: str
+
+
+_HELD = "Its deliveries are held for up to 30 days. Fix the receiver, then enable the endpoint to have them sent."
+
+WORDINGS = {
+    "endpoint.gone": Wording(
+        "Webhook endpoint {endpoint_id} was disabled",
+        "The endpoint {endpoint_id} at {origin} answered {status_code}, which asks for no more requests, "
+        f"so it was disabled.\n\n{_HELD}",
+    ),
+    "endpoint.failing": Wording(
+        "Webhook endpoint {endpoint_id} was disabled",
+        "The endpoint {endpoint_id} at {origin} has been failing since {since}, so it was disabled. "
+        f"Failed attempts in a row: {{failure_count}}.\n\n{_HELD}",
+    ),
+    "secret.revoked": Wording(
+        "The secret of webhook endpoint {endpoint_id} was revoked",
+        "{actor} revoked the secret of the endpoint {endpoint_id} at {origin}, and was shown a new one.\n\n"
+        "The receiver will refuse deliveries until it has the new secret. Update it, then replay any dead letters. "
+        "If you did not expect this, check the audit log.",
+    ),
+    "outbox.rejected": Wording(
+        "Rows in the outbox were rejected",
+        "Rows that could not be published: {count}. The first reason was: {reason}\n\n"
+        "They are kept, each with its reason, in the table zajil.outbox_rejected.",
+    ),
+}
+
+
+class Notice(View):
+    id: str
+    account_id: str | None
+    kind: str
+    facts: dict[str, str]
+    created_at: StoredTime
+
+
+def about_endpoint(id: str, url: str) -> dict[str, str]:
+    """The path is left out: in some services' URLs it is the credential."""
+    return {"endpoint_id": id, "origin": origin(url)}
+
+
+def raise_notice(
+    conn: Connection, services: Services, account_id: str | None, kind: str, facts: Mapping[str, str]
+) -> None:
+    """Call this in the transaction of its cause. With no account, the notice is for the operator."""
+    now = services.clock.now()
+    account = accounts.get(conn, account_id) if account_id else None
+    recipients = account.admin_emails if account else []
+    notices.add(
+        conn,
+        id=services.ids.new("ntc"),
+        account_id=account_id,
+        kind=kind,
+        facts=dict(facts),
+        locale=account.locale if account else "en",
+        recipients=recipients,
+        created_at=now,
+        mail_due_at=now if recipients else None,
+    )
+    log.warning("notice", kind=kind, account_id=account_id, subject=WORDINGS[kind].subject.format_map(facts))
+
+
+def word(kind: str, facts: Mapping[str, str], locale: Locale) -> Wording:
+    translate = translations(locale, "notices").gettext
+    if locale == "ar":
+        # Isolated, so that ids and URLs keep their own direction inside right-to-left text.
+        facts = {name: f"\u2066{value}\u2069" for name, value in facts.items()}
+    return Wording(*(translate(text).format_map(facts) for text in WORDINGS[kind]))
+
+
+async def list_notices(services: Services, actor: Actor, account_id: str | None, query: PageQuery) -> Page[Notice]:
+    """With no account, these are everyone's notices, which only the operator may read."""
+    scope = actor.require(Right.READ if account_id else Right.OPERATE, account_id)
+    return await paginate(query, lambda window: services.db.read(notices.page, scope, window), Notice.model_validate)

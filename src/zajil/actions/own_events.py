@@ -1,0 +1,61 @@
+"""Zajil's own events. Each is stored with its cause, and only if an endpoint has asked for it by name."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from zajil.actions.publication import Draft, Publication
+from zajil.actions.services import Services
+from zajil.domain.deliveries import Cause
+from zajil.domain.events import OWN_PREFIX
+from zajil.domain.health import DisabledReason
+from zajil.domain.roles import Actor
+from zajil.store.wakeups import Hint
+
+
+class DeadLetter(NamedTuple):
+    """The data of a `zajil.delivery.dead`."""
+
+    delivery_id: str
+    account_id: str
+    endpoint_id: str
+    event_id: str
+    event_type: str
+    cause: Cause | None
+    status_code: int | None
+
+
+def deliveries_died(conn: Connection, services: Services, letters: Iterable[DeadLetter]) -> set[Hint]:
+    """The death of one of Zajil's own events raises no other."""
+    others = [(dead.account_id, dead._asdict()) for dead in letters if not dead.event_type.startswith(OWN_PREFIX)]
+    return _raise(conn, services, "zajil.delivery.dead", others)
+
+
+def endpoint_disabled(
+    conn: Connection, services: Services, account_id: str, endpoint_id: str, reason: DisabledReason
+) -> set[Hint]:
+    return _raise(
+        conn,
+        services,
+        "zajil.endpoint.disabled",
+        [(account_id, {"endpoint_id": endpoint_id, "reason": reason})],
+    )
+
+
+def secret_revoked(conn: Connection, services: Services, account_id: str, endpoint_id: str, actor: Actor) -> set[Hint]:
+    return _raise(
+        conn,
+        services,
+        "zajil.secret.revoked",
+        [(account_id, {"endpoint_id": endpoint_id, "actor": actor.name})],
+    )
+
+
+def _raise(conn: Connection, services: Services, type: str, events: list[tuple[str, dict[str, Any]]]) -> set[Hint]:
+    publications = [
+        Publication(account_id, [Draft(type=type, data=json.dumps(data).encode())], source="zajil")
+        for account_id, data in events
+    ]
+    return services.intake.store(conn, publications).hints if publications else set()

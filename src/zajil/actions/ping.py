@@ -1,0 +1,71 @@
+"""Test an endpoint: one `ping`, built, signed and guarded like any event, but sent at once and only once."""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+
+from zajil.actions import audit, lookups
+from zajil.actions.delivery_models import AttemptView, attempt_view
+from zajil.actions.services import Services
+from zajil.actions.targets import load_targets
+from zajil.domain.errors import Forbidden, Overloaded
+from zajil.domain.events import Event
+from zajil.domain.roles import Actor, Right
+from zajil.store import accounts, delivery_changes, events
+from zajil.store.events import EventRow
+from zajil.store.queue import NewDelivery
+from zajil.wire.courier import Parcel
+from zajil.wire.target import Signing
+
+# Tests skip the queue and its slots, so they need a limit of their own.
+MAX_TESTS_AT_ONCE = 10
+
+
+class PingResult(AttemptView):
+    delivery_id: str
+
+
+async def send_test(services: Services, actor: Actor, endpoint_id: str) -> PingResult:
+    scope = actor.require(Right.TEST)
+    [target] = await services.db.read(
+        lambda conn: load_targets(conn, services, [lookups.endpoint(conn, scope, endpoint_id)])
+    )
+    account_id, now = target.account_id, services.clock.now()
+    event = Event(services.ids.new("evt"), "ping", now, None, b'{"endpoint_id":"%b"}' % endpoint_id.encode())
+    parcel = Parcel(
+        delivery_id=services.ids.new("dlv"),
+        number=1,
+        event=event,
+        signing=Signing(target.signing(None, now=now).secrets[:1]),
+        deadline=target.profile.deadline,
+    )
+
+    under_way = services.tests_in_flight
+    if under_way[account_id] >= MAX_TESTS_AT_ONCE:
+        raise Overloaded(f"This account already has {MAX_TESTS_AT_ONCE} tests in flight. Wait for one to end.")
+    under_way[account_id] += 1
+    try:
+        attempt = await services.courier.attempt(target, parcel)
+    finally:
+        under_way -= Counter([account_id])
+
+    def record(conn: Connection) -> None:
+        # The endpoint may have been deleted meanwhile, and nothing must be left behind under its id.
+        accounts.hold_versions(conn, [account_id])
+        lookups.endpoint(conn, scope, endpoint_id)
+        row = EventRow(
+            event.id, account_id, event.type, None, None, now, now, None, None, 1, len(event.data), event.data
+        )
+        events.insert(conn, [row])
+        delivery = NewDelivery(parcel.delivery_id, account_id, endpoint_id, event.id, event.type, now)
+        delivery_changes.record_test(conn, delivery, attempt)
+        audit.record(conn, services, actor, "endpoint.tested", account_id, endpoint_id)
+
+    await services.db.write(record)
+    return PingResult(**dict(attempt_view(attempt)), delivery_id=parcel.delivery_id)
+
+
+async def send_test_to_caller(services: Services, actor: Actor) -> PingResult:
+    if actor.scope.endpoint_id is None:
+        raise Forbidden("This tests the endpoint of the calling key. Use a key with the role plugin.")
+    return await send_test(services, actor, actor.scope.endpoint_id)

@@ -1,0 +1,56 @@
+"""Events on their way in, whoever sends them."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from zajil.domain.clock import Micros
+from zajil.domain.errors import ZajilError
+
+
+@dataclass(slots=True, kw_only=True)
+class Draft:
+    type: str
+    data: bytes
+    """Valid JSON in UTF-8."""
+    group_id: str | int | None = None
+    occurred_at: Micros | None = None
+    ordering_key: str | None = None
+    endpoint_ids: Sequence[str] | None = None
+    url: str | None = None
+    idempotency_key: str | None = None
+    seen_as: str | None = None
+    """An inbound item's name within its account. A later item by that name is dropped as a repeat."""
+    sender_id: str | None = None
+    """The endpoint that sent this in, which never gets it back."""
+
+    def content_hash(self) -> bytes:
+        """Tells a repeat from other content under the same idempotency key. It is stored, so it must not change."""
+        fields = (self.type, self.group_id, self.occurred_at, self.ordering_key, self.endpoint_ids, self.url)
+        digest = hashlib.sha256(json.dumps(fields).encode())
+        digest.update(self.data)
+        return digest.digest()[:16]
+
+
+@dataclass(slots=True)
+class Publication:
+    """Drafts that are stored together, or not at all."""
+
+    account_id: str
+    drafts: Sequence[Draft]
+    source: Literal["publisher", "inbound", "zajil"] = "publisher"
+    """Only a publisher's drafts are held to the catalogue and to the limit on deliveries."""
+    is_batch: bool = False
+    """Whether an error names its field as `events[3].type`."""
+
+
+class Receipt(NamedTuple):
+    id: str
+    type: str
+    delivery_count: int
+
+
+Outcome: TypeAlias = list[Receipt | None] | ZajilError
+"""A receipt for each draft, `None` where it was dropped, or why the whole publication was refused."""

@@ -1,0 +1,133 @@
+"""Publish one event or a batch. The body is read here, so that `data` is never parsed and dumped again."""
+
+import json
+from typing import Any
+
+from pydantic import Field, ValidationError, field_validator
+
+from zajil.actions.endpoint_models import Url
+from zajil.actions.models import ChosenId, EventType, Form, GivenTime, GroupId, Token, View
+from zajil.actions.publication import Draft, Publication, Receipt
+from zajil.actions.services import Services
+from zajil.domain import rawjson
+from zajil.domain.clock import from_datetime
+from zajil.domain.errors import Invalid
+from zajil.domain.events import RESERVED_PREFIXES
+from zajil.domain.rawjson import Node, Raw
+from zajil.domain.roles import Actor, Right
+from zajil.domain.validation import field_path, to_invalid
+
+MAX_BATCH = 1_000
+
+
+class NewEvent(Form):
+    type: EventType = Field(examples=["order.paid"])
+    data: Any = Field(description="Any JSON value. It is delivered byte for byte.", examples=[{"order": 17}])
+    group_id: GroupId | None = None
+    occurred_at: GivenTime | None = None
+    ordering_key: Token | None = None
+    endpoint_ids: list[ChosenId] | None = Field(default=None, min_length=1, max_length=1000)
+    url: Url | None = Field(default=None, description="An automation run's own address.")
+
+    @field_validator("type")
+    @classmethod
+    def _not_reserved(cls, type: str) -> str:
+        if type.startswith(RESERVED_PREFIXES):
+            raise ValueError("Types that start with zajil. or plugin. are reserved. Choose another prefix")
+        return type
+
+
+class KeyedEvent(NewEvent):
+    idempotency_key: Token | None = None
+
+
+class NewBatch(Form):
+    events: list[KeyedEvent] = Field(max_length=MAX_BATCH)
+
+
+class Published(View):
+    id: str
+    type: str
+    delivery_count: int
+
+
+class PublishedBatch(View):
+    data: list[Published] = Field(description="In the order of `events`.")
+
+
+async def publish(
+    services: Services, actor: Actor, account_id: str, body: bytes, idempotency_key: str | None
+) -> Receipt:
+    actor.require(Right.PUBLISH, account_id)
+    event = _split(body, depth=1)
+    if isinstance(event, dict):
+        if "idempotency_key" in event:
+            raise Invalid("For one event, send it as the Idempotency-Key header.", field="idempotency_key")
+        if idempotency_key is not None:
+            event["idempotency_key"] = Raw(json.dumps(idempotency_key))
+    [receipt] = await _accept(services, Publication(account_id, [read_draft(event)]))
+    return receipt
+
+
+async def publish_batch(services: Services, actor: Actor, account_id: str, body: bytes) -> list[Receipt]:
+    actor.require(Right.PUBLISH, account_id)
+    batch = _split(body, depth=3)
+    if not isinstance(batch, dict) or not isinstance(events := batch.get("events"), list):
+        raise Invalid('Send an object like {"events": [{"type": "order.paid", "data": {}}]}.', field="events")
+    for unknown in batch.keys() - {"events"}:
+        raise to_invalid({"type": "extra_forbidden", "loc": (unknown,), "msg": ""})
+    drafts = [read_draft(event, under=("events", index)) for index, event in enumerate(events)]
+    return await _accept(services, Publication(account_id, drafts, is_batch=True))
+
+
+async def _accept(services: Services, publication: Publication) -> list[Receipt]:
+    return [receipt for receipt in await services.intake.accept(publication) if receipt]
+
+
+def _split(body: bytes, *, depth: int) -> Node:
+    try:
+        return rawjson.split(body.decode("utf-8-sig"), depth=depth, max_items=MAX_BATCH)
+    except UnicodeDecodeError as error:
+        raise Invalid(
+            f"The body is not UTF-8, at byte {error.start}. Encode it as UTF-8.", code="invalid_json"
+        ) from None
+    except rawjson.TooManyItems:
+        reason = f"A request holds at most {MAX_BATCH:,} events. Send the rest in another."
+        raise Invalid(reason, field="events" if depth > 1 else None, code="too_many_events") from None
+    except rawjson.JsonError as error:
+        raise Invalid(f"The body is not valid JSON: {error}.", code="invalid_json") from None
+
+
+def read_draft(event: Node, *, under: tuple[str | int, ...] = ()) -> Draft:
+    """Check an event that was split one level down. `under` is where it stands, for the error to name."""
+    if not isinstance(event, dict):
+        raise Invalid('An event is an object like {"type": "order.paid", "data": {}}.', field=field_path(under) or None)
+    fields = {name: value if name == "data" else _parse(value, (*under, name)) for name, value in event.items()}
+    try:
+        form = KeyedEvent.model_validate(fields)
+    except ValidationError as error:
+        raise to_invalid(error.errors()[0], under=under) from None
+    return Draft(
+        type=form.type,
+        data=rawjson.join(form.data).encode(),
+        group_id=form.group_id,
+        occurred_at=from_datetime(form.occurred_at) if form.occurred_at else None,
+        ordering_key=form.ordering_key,
+        endpoint_ids=form.endpoint_ids,
+        url=form.url,
+        idempotency_key=form.idempotency_key,
+    )
+
+
+# Room for the longest list of endpoint ids. It keeps a huge value from being built only to be refused.
+_LONGEST_FIELD = 128 * 2**10
+
+
+def _parse(value: Node, path: tuple[str | int, ...]) -> Any:
+    text = rawjson.join(value)
+    try:
+        if len(text) <= _LONGEST_FIELD:
+            return json.loads(text)
+    except (ValueError, RecursionError):
+        pass
+    raise Invalid("This value is too long. An event's content belongs in data.", field=field_path(path))

@@ -1,0 +1,138 @@
+"""Rotate and revoke an endpoint's secret, and view or rotate an account's automation secret."""
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from zajil.actions import audit, lookups, notices, own_events
+from zajil.actions.models import Form, SecretText, StoredTime, View
+from zajil.actions.services import Services
+from zajil.domain.clock import SECOND, Micros
+from zajil.domain.errors import Conflict, Invalid
+from zajil.domain.profiles import BUILT_IN, Profile, new_secret
+from zajil.domain.roles import Actor, Right, Scope
+from zajil.domain.secrets import MAX_EARLIER_SECRETS, usable
+from zajil.store import endpoints, secrets
+from zajil.store.database import Record
+from zajil.store.wakeups import Hint
+
+
+class SecretChoice(Form):
+    secret: SecretText | None = Field(default=None, description="Leave this out to have one generated.")
+
+
+class Rotation(SecretChoice):
+    overlap_seconds: int | None = Field(default=None, ge=0, le=365 * 24 * 3600)
+
+
+class RevealedSecret(View):
+    secret: str
+
+
+class ReplacedSecret(RevealedSecret):
+    previous_expires_at: StoredTime | None = Field(description="Null when the previous secret ended at once.")
+
+
+def choose_secret(profile: Profile, supplied: str | None) -> str:
+    if supplied is None:
+        return new_secret(profile.secret_form)
+    try:
+        profile.scheme.key(supplied)
+    except ValueError as error:
+        raise Invalid(f"For the {profile.name} profile, {error}.", field="secret") from None
+    return supplied
+
+
+def require_own_secret(profile: Profile, account_id: str) -> None:
+    if profile.secret_per_account:
+        raise Conflict(
+            f"A {profile.name} endpoint has no secret of its own. View the account's at "
+            f"/api/v1/accounts/{account_id}/automation/secret, or POST to that path's /rotate.",
+            code="account_secret",
+        )
+
+
+async def rotate_secret(services: Services, actor: Actor, endpoint_id: str, form: Rotation) -> ReplacedSecret:
+    scope = actor.require(Right.MANAGE)
+
+    def rotate(conn: Connection) -> ReplacedSecret:
+        now = services.clock.now()
+        endpoint, profile = _endpoint_with_own_secret(conn, services, scope, endpoint_id)
+        overlap = profile.overlap if form.overlap_seconds is None else form.overlap_seconds * SECOND
+        valid = usable(secrets.of_endpoints(conn, [endpoint_id])[endpoint_id], now=now)
+        if overlap and len(valid) > MAX_EARLIER_SECRETS:
+            raise Conflict(
+                f"{MAX_EARLIER_SECRETS} earlier secrets are still valid. Wait for one to expire, or revoke them.",
+                code="too_many_secrets",
+            )
+        audit.record(conn, services, actor, "secret.rotated", endpoint.account_id, endpoint_id)
+        secret = choose_secret(profile, form.secret)
+        return _replace(conn, services, endpoint_id, secret, old_expires_at=now + overlap if overlap else None)
+
+    return await services.db.write(rotate)
+
+
+async def revoke_secret(services: Services, actor: Actor, endpoint_id: str, form: SecretChoice) -> ReplacedSecret:
+    scope = actor.require(Right.MANAGE)
+
+    def revoke(conn: Connection) -> tuple[ReplacedSecret, set[Hint]]:
+        endpoint, profile = _endpoint_with_own_secret(conn, services, scope, endpoint_id)
+        secret = choose_secret(profile, form.secret)
+        if form.secret is not None:
+            revoked = secrets.of_endpoints(conn, [endpoint_id])[endpoint_id]
+            if any(services.vault.open(old.sealed) == secret for old in revoked):
+                raise Invalid("This is one of the secrets being revoked. Choose a new one.", field="secret")
+        secrets.erase_earlier(conn, endpoint_id)
+        replaced = _replace(conn, services, endpoint_id, secret, old_expires_at=None)
+        audit.record(conn, services, actor, "secret.revoked", endpoint.account_id, endpoint_id)
+        facts = notices.about_endpoint(endpoint_id, endpoint.url) | {"actor": actor.name}
+        notices.raise_notice(conn, services, endpoint.account_id, "secret.revoked", facts)
+        return replaced, own_events.secret_revoked(conn, services, endpoint.account_id, endpoint_id, actor)
+
+    replaced, hints = await services.db.write(revoke)
+    services.wakeups.wake(hints)
+    return replaced
+
+
+async def view_automation_secret(services: Services, actor: Actor, account_id: str) -> RevealedSecret:
+    actor.require(Right.MANAGE, account_id)
+
+    def reveal(conn: Connection) -> RevealedSecret:
+        account = lookups.account(conn, account_id)
+        audit.record(conn, services, actor, "automation_secret.viewed", account_id, account_id)
+        return RevealedSecret(secret=services.vault.open(account.automation_secret))
+
+    return await services.db.write(reveal)
+
+
+async def rotate_automation_secret(
+    services: Services, actor: Actor, account_id: str, form: SecretChoice
+) -> RevealedSecret:
+    actor.require(Right.MANAGE, account_id)
+    secret = choose_secret(BUILT_IN["rolchat-automation"], form.secret)
+
+    def rotate(conn: Connection) -> None:
+        lookups.account_for_change(
+            conn,
+            account_id,
+            automation_secret=services.vault.seal(secret),
+            automation_secret_set_at=services.clock.now(),
+        )
+        audit.record(conn, services, actor, "automation_secret.rotated", account_id, account_id)
+
+    await services.db.write(rotate)
+    return RevealedSecret(secret=secret)
+
+
+def _endpoint_with_own_secret(conn: Connection, services: Services, scope: Scope, id: str) -> tuple[Record, Profile]:
+    endpoint = lookups.endpoint_for_change(conn, scope, id)
+    profile = lookups.profile_of(endpoint, services.profiles)
+    require_own_secret(profile, endpoint.account_id)
+    return endpoint, profile
+
+
+def _replace(
+    conn: Connection, services: Services, endpoint_id: str, secret: str, *, old_expires_at: Micros | None
+) -> ReplacedSecret:
+    secrets.replace_current(conn, endpoint_id, services.vault.seal(secret), old_expires_at=old_expires_at)
+    endpoints.change(conn, endpoint_id, secret_set_at=services.clock.now())
+    return ReplacedSecret(secret=secret, previous_expires_at=old_expires_at)

@@ -1,0 +1,1 @@
+"""Claim what is due, share the slots, send, and record."""

@@ -1,0 +1,30 @@
+"""`max_requests_per_second`: each attempt is given its moment, evenly spaced, so there is never a burst."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from zajil.domain.clock import MILLISECOND, SECOND, Micros
+
+HORIZON: Micros = 200 * MILLISECOND
+"""How far ahead moments are given out. A worker holds the lease while it waits."""
+
+
+@dataclass
+class Pace:
+    interval: Micros
+    next_at: Micros
+
+    @classmethod
+    def of(cls, rate: float, next_send_at: Micros | None, *, now: Micros) -> "Pace":
+        return cls(ceil(SECOND / rate), max(now, next_send_at or now))
+
+    def available(self, *, now: Micros) -> int:
+        return max(0, (now + HORIZON - self.next_at) // self.interval + 1)
+
+    def take(self) -> Micros:
+        moment, self.next_at = self.next_at, self.next_at + self.interval
+        return moment
+
+    @property
+    def worth_asking_at(self) -> Micros:
+        return self.next_at - HORIZON // 2

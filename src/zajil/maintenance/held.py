@@ -1,0 +1,34 @@
+"""A delivery that has been held for 30 days becomes a dead letter."""
+
+from sqlalchemy import Connection
+
+from zajil.actions import own_events
+from zajil.actions.services import Services
+from zajil.domain.clock import Micros
+from zajil.domain.deliveries import HELD_FOR
+from zajil.domain.roles import Scope
+from zajil.store import delivery_changes, endpoints
+from zajil.store.wakeups import Hint
+
+_BATCH = 250
+
+
+async def give_up_on_held(services: Services) -> bool:
+    cutoff = services.clock.now() - HELD_FOR
+    if overdue := await services.db.read(_find_overdue, cutoff):
+        services.wakeups.wake(await services.db.write(_give_up, services, *overdue, cutoff))
+    return overdue is not None
+
+
+def _find_overdue(conn: Connection, cutoff: Micros) -> tuple[str, list[str]] | None:
+    for endpoint_id in endpoints.disabled_ids(conn, Scope(), since_before=cutoff):
+        if ids := delivery_changes.held_since_before(conn, endpoint_id, cutoff, limit=_BATCH):
+            return endpoint_id, ids
+    return None
+
+
+def _give_up(conn: Connection, services: Services, endpoint_id: str, ids: list[str], cutoff: Micros) -> set[Hint]:
+    if not endpoints.disabled_ids(conn, Scope(endpoint_id=endpoint_id), since_before=cutoff):
+        return set()
+    dead = delivery_changes.give_up_unless_in_flight(conn, ids, cause="endpoint_disabled", now=services.clock.now())
+    return own_events.deliveries_died(conn, services, map(own_events.DeadLetter._make, dead))

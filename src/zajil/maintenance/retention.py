@@ -1,0 +1,73 @@
+"""How long each table keeps its rows. Every table has a rule here, or a reason for needing none."""
+
+from collections.abc import AsyncIterator, Callable
+
+from sqlalchemy import Connection, Table
+
+from zajil.actions.services import Services
+from zajil.domain.clock import DAY, Micros
+from zajil.domain.deliveries import DEAD_LETTERS_KEPT_FOR
+from zajil.domain.ids import first_id_at
+from zajil.store import delivery_changes, events, tables
+from zajil.store.batches import delete_some
+
+BATCH = 250
+
+Rule = Callable[[Connection, Micros], int]
+"""Removes one batch of what is too old at this time, and returns its size."""
+
+
+def _by_id(table: Table, prefix: str, keep: Micros) -> Rule:
+    return lambda conn, now: delete_some(conn, table, table.c.id < first_id_at(prefix, now - keep), limit=BATCH)
+
+
+def _once_expired(table: Table) -> Rule:
+    return lambda conn, now: delete_some(conn, table, table.c.expires_at < now, limit=BATCH)
+
+
+RULES: dict[Table, Rule | str] = {
+    tables.deliveries: "Dead letters go 30 days after their death, delivered ones after ZAJIL_RETENTION_DAYS.",
+    tables.attempts: "They go with their delivery.",
+    tables.events: "They go after ZAJIL_RETENTION_DAYS, once no delivery needs them.",
+    tables.secrets: _once_expired(tables.secrets),
+    tables.seen: _once_expired(tables.seen),
+    tables.sessions: _once_expired(tables.sessions),
+    tables.audit: _by_id(tables.audit, "aud", 400 * DAY),
+    tables.notices: _by_id(tables.notices, "ntc", 90 * DAY),
+    tables.outbox_rejected: _by_id(tables.outbox_rejected, "rej", 30 * DAY),
+    tables.outbox: "A row is removed as it is published or rejected.",
+    tables.installation: "It has one row.",
+    tables.accounts: "They stay until they are deleted.",
+    tables.endpoints: "They stay until they are deleted.",
+    tables.api_keys: "They stay until they are deleted.",
+    tables.event_types: "They stay until they are deleted.",
+}
+
+
+class Retention:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._passes: AsyncIterator[None] = self._round()
+
+    async def run_pass(self) -> bool:
+        """Take the next step of a round through every table."""
+        async for _ in self._passes:
+            return True
+        self._passes = self._round()
+        return False
+
+    async def _round(self) -> AsyncIterator[None]:
+        db, now = self._services.db, self._services.clock.now()
+        kept_since = now - self._services.settings.retention
+        for status, before in (("delivered", kept_since), ("dead", now - DEAD_LETTERS_KEPT_FOR)):
+            while await db.write(delivery_changes.remove_some_finished, status, before=before, limit=BATCH):
+                yield
+        # The cursor passes the old events that dead letters still need once a round, not once a batch.
+        cursor = ""
+        while ids := await db.read(events.unneeded_between, cursor, first_id_at("evt", kept_since), limit=BATCH):
+            await db.write(events.remove, ids)
+            cursor = ids[-1]
+            yield
+        for rule in filter(callable, RULES.values()):
+            while await db.write(rule, now) > 0:
+                yield

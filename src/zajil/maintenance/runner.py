@@ -1,0 +1,45 @@
+"""The list of chores, and the one way that they are run."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import NamedTuple
+
+from zajil.actions import erasure
+from zajil.actions.services import Services
+from zajil.loops import Loops
+from zajil.maintenance.held import give_up_on_held
+from zajil.maintenance.mailing import mail_next_notice
+from zajil.maintenance.outbox import publish_outbox
+from zajil.maintenance.retention import Retention
+
+# Between the passes of a long job, the database is left to publishers.
+_BREATH_SECONDS = 0.005
+
+
+class Chore(NamedTuple):
+    name: str
+    every_seconds: float
+    run_pass: Callable[[], Awaitable[bool]]
+    """Returns whether more may be left, which asks for another pass at once."""
+
+
+def chores(services: Services) -> list[Chore]:
+    listed = [
+        Chore("retention", 10, Retention(services).run_pass),
+        Chore("erasure", 2, partial(services.db.write, erasure.erase_some)),
+        Chore("held", 60, partial(give_up_on_held, services)),
+    ]
+    if services.settings.smtp_url:
+        listed.append(Chore("mail", 1, partial(mail_next_notice, services)))
+    if services.settings.on_postgres:
+        listed.append(Chore("outbox", 0.2, partial(publish_outbox, services)))
+    return listed
+
+
+def start_chores(services: Services, loops: Loops) -> None:
+    for chore in chores(services):
+        loops.start(chore.name, partial(_step, chore))
+
+
+async def _step(chore: Chore) -> float:
+    return _BREATH_SECONDS if await chore.run_pass() else chore.every_seconds
