@@ -1,0 +1,64 @@
+"""Accounts, with their automation secret and audit log."""
+
+from fastapi import APIRouter, Response
+
+from zajil.actions import accounts, audit, secrets
+from zajil.actions.accounts import Account, AccountChange, NewAccount
+from zajil.actions.audit import AuditEntry
+from zajil.actions.models import Page
+from zajil.actions.secrets import RevealedSecret, SecretChoice
+from zajil.api.context import Caller, Paging, Zajil
+
+router = APIRouter(tags=["accounts"])
+
+
+@router.post("/accounts", status_code=201)
+async def create_account(services: Zajil, actor: Caller, form: NewAccount) -> Account:
+    return await accounts.create_account(services, actor, form)
+
+
+@router.get("/accounts")
+async def list_accounts(services: Zajil, actor: Caller, query: Paging) -> Page[Account]:
+    return await accounts.list_accounts(services, actor, query)
+
+
+@router.get("/accounts/{account}")
+async def get_account(services: Zajil, actor: Caller, account: str) -> Account:
+    return await accounts.get_account(services, actor, account)
+
+
+@router.patch("/accounts/{account}")
+async def change_account(services: Zajil, actor: Caller, account: str, form: AccountChange) -> Account:
+    return await accounts.change_account(services, actor, account, form)
+
+
+@router.delete("/accounts/{account}", status_code=204)
+async def delete_account(services: Zajil, actor: Caller, account: str) -> None:
+    """The account is gone at once. Everything that it held is then erased."""
+    await accounts.delete_account(services, actor, account)
+
+
+@router.get("/accounts/{account}/automation/secret")
+async def view_automation_secret(services: Zajil, actor: Caller, account: str, response: Response) -> RevealedSecret:
+    """The secret that signs for all of the account's `rolchat-automation` endpoints. Each viewing is audited."""
+    response.headers["Cache-Control"] = "no-store"
+    return await secrets.view_automation_secret(services, actor, account)
+
+
+@router.post("/accounts/{account}/automation/secret/rotate")
+async def rotate_automation_secret(
+    services: Zajil, actor: Caller, account: str, form: SecretChoice | None = None
+) -> RevealedSecret:
+    """The old secret stops signing at once: there is no overlap."""
+    return await secrets.rotate_automation_secret(services, actor, account, form or SecretChoice())
+
+
+@router.get("/accounts/{account}/audit")
+async def list_audit(services: Zajil, actor: Caller, account: str, query: Paging) -> Page[AuditEntry]:
+    return await audit.list_audit(services, actor, account, query)
+
+
+@router.get("/audit")
+async def list_all_audit(services: Zajil, actor: Caller, query: Paging) -> Page[AuditEntry]:
+    """Every account's entries, and those that belong to none. For the operator."""
+    return await audit.list_audit(services, actor, None, query)

@@ -1,0 +1,77 @@
+"""Read a request's body within two limits: its own size, and the memory that all such bodies take together."""
+
+import asyncio
+from types import TracebackType
+
+from starlette.requests import Request
+
+from zajil.domain.errors import Overloaded, TooLarge, TooSlow
+
+MAX_BODY = 5 * 2**20
+
+# Parsing and storing a body takes a few times its size.
+_BYTES_AT_ONCE = 12 * 2**20
+# What a request costs however small its body, so that the count of requests is bounded too.
+_LEAST_CHARGE = 8 * 2**10
+_READ_SECONDS = 30
+
+
+class BodyBudget:
+    """Refusing early is what keeps memory bounded when more arrives than can be committed."""
+
+    def __init__(self) -> None:
+        self.left = _BYTES_AT_ONCE
+
+    def hold(self, request: Request) -> "HeldBody":
+        return HeldBody(self, request)
+
+
+class HeldBody:
+    """A context manager that gives the body, and counts it against the budget until the block ends."""
+
+    __slots__ = ("_budget", "_charged", "_request")
+
+    def __init__(self, budget: BodyBudget, request: Request) -> None:
+        self._budget = budget
+        self._request = request
+        self._charged = 0
+
+    async def __aenter__(self) -> bytes:
+        try:
+            return await self._read()
+        except BaseException:
+            self._budget.left += self._charged
+            raise
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._budget.left += self._charged
+
+    async def _read(self) -> bytes:
+        # The HTTP parser has already refused a length that is not a number.
+        if int(self._request.headers.get("content-length", 0)) > MAX_BODY:
+            raise _too_large()
+        chunks, size = [], 0
+        try:
+            async with asyncio.timeout(_READ_SECONDS):
+                # Charged as it arrives, so that announcing a large body and sending none of it holds nothing.
+                async for chunk in self._request.stream():
+                    chunks.append(chunk)
+                    self._charge(size := size + len(chunk))
+        except TimeoutError:
+            raise TooSlow(f"The body did not arrive within {_READ_SECONDS} s. Send it again.") from None
+        return b"".join(chunks)
+
+    def _charge(self, size: int) -> None:
+        if size > MAX_BODY:
+            raise _too_large()
+        more = max(size, _LEAST_CHARGE) - self._charged
+        if more > self._budget.left:
+            raise Overloaded("Zajil has more requests in hand than it can hold. Nothing was stored: try again shortly.")
+        self._budget.left -= more
+        self._charged += more
+
+
+def _too_large() -> TooLarge:
+    return TooLarge("The body is over 5 MiB. Send less at once, or a link in place of a large payload.")

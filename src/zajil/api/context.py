@@ -1,0 +1,35 @@
+"""What every route is given."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query, Request
+
+from zajil.actions.models import PageQuery
+from zajil.actions.services import Services
+from zajil.domain.roles import Actor
+
+PREFIX = "/api/v1"
+
+
+def services_of(request: Request) -> Services:
+    services: Services = request.scope["zajil.services"]
+    return services
+
+
+def actor_of(request: Request) -> Actor:
+    actor: Actor = request.scope["zajil.actor"]
+    return actor
+
+
+# FastAPI would run a plain function on a thread.
+async def _services(request: Request) -> Services:
+    return services_of(request)
+
+
+async def _actor(request: Request) -> Actor:
+    return actor_of(request)
+
+
+Zajil = Annotated[Services, Depends(_services)]
+Caller = Annotated[Actor, Depends(_actor)]
+Paging = Annotated[PageQuery, Query()]

@@ -1,0 +1,50 @@
+"""The delivery log, and retry, replay and cancel."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from zajil.actions import deliveries
+from zajil.actions.deliveries import Summary
+from zajil.actions.delivery_commands import BulkForm, BulkResult, Verb, apply_to_many, apply_to_one
+from zajil.actions.delivery_models import DeliveryDetail, DeliveryFilter, DeliveryQuery, DeliverySummary
+from zajil.actions.models import Page
+from zajil.api.context import Caller, Zajil
+
+router = APIRouter(tags=["deliveries"])
+
+
+@router.get("/accounts/{account}/deliveries")
+async def list_deliveries(
+    services: Zajil, actor: Caller, account: str, query: Annotated[DeliveryQuery, Query()]
+) -> Page[DeliverySummary]:
+    """`status=dead` lists the dead letters."""
+    return await deliveries.list_deliveries(services, actor, account, query)
+
+
+@router.get("/accounts/{account}/deliveries/summary")
+async def summarise_deliveries(
+    services: Zajil, actor: Caller, account: str, filter: Annotated[DeliveryFilter, Query()]
+) -> Summary:
+    return await deliveries.summarise(services, actor, account, filter)
+
+
+@router.get("/deliveries/{id}")
+async def get_delivery(services: Zajil, actor: Caller, id: str) -> DeliveryDetail:
+    return await deliveries.get_delivery(services, actor, id)
+
+
+def _add_command(verb: Verb, description: str) -> None:
+    @router.post(f"/deliveries/{{id}}/{verb}", status_code=202, name=f"{verb}_delivery", description=description)
+    async def one(services: Zajil, actor: Caller, id: str) -> DeliverySummary:
+        return await apply_to_one(services, actor, verb, id)
+
+    @router.post(f"/accounts/{{account}}/deliveries/{verb}", status_code=202, name=f"{verb}_deliveries")
+    async def many(services: Zajil, actor: Caller, account: str, form: BulkForm | None = None) -> BulkResult:
+        """The same for all that match, skipping any in flight. It answers once all are changed."""
+        return await apply_to_many(services, actor, verb, account, form or BulkForm())
+
+
+_add_command("retry", "Bring a pending delivery's next attempt forward to now.")
+_add_command("replay", "Start a finished delivery again: the same id and bytes, on a fresh schedule.")
+_add_command("cancel", "Make a waiting delivery a dead letter.")

@@ -1,0 +1,57 @@
+"""Endpoints, with their test and their secret."""
+
+from fastapi import APIRouter
+
+from zajil.actions import endpoints, ping, secrets
+from zajil.actions.endpoint_models import CreatedEndpoint, Endpoint, EndpointChange, NewEndpoint
+from zajil.actions.models import Page
+from zajil.actions.ping import PingResult
+from zajil.actions.secrets import ReplacedSecret, Rotation, SecretChoice
+from zajil.api.context import Caller, Paging, Zajil
+
+router = APIRouter(tags=["endpoints"])
+
+
+@router.post("/accounts/{account}/endpoints", status_code=201)
+async def create_endpoint(services: Zajil, actor: Caller, account: str, form: NewEndpoint) -> CreatedEndpoint:
+    return await endpoints.create_endpoint(services, actor, account, form)
+
+
+@router.get("/accounts/{account}/endpoints")
+async def list_endpoints(services: Zajil, actor: Caller, account: str, query: Paging) -> Page[Endpoint]:
+    return await endpoints.list_endpoints(services, actor, account, query)
+
+
+@router.get("/endpoints/{id}")
+async def get_endpoint(services: Zajil, actor: Caller, id: str) -> Endpoint:
+    return await endpoints.get_endpoint(services, actor, id)
+
+
+@router.patch("/endpoints/{id}")
+async def change_endpoint(services: Zajil, actor: Caller, id: str, form: EndpointChange) -> Endpoint:
+    """Changing the URL's origin clears the stored credentials and headers."""
+    return await endpoints.change_endpoint(services, actor, id, form)
+
+
+@router.delete("/endpoints/{id}", status_code=204)
+async def delete_endpoint(services: Zajil, actor: Caller, id: str) -> None:
+    """Its deliveries are dropped too."""
+    await endpoints.delete_endpoint(services, actor, id)
+
+
+@router.post("/endpoints/{id}/test")
+async def test_endpoint(services: Zajil, actor: Caller, id: str) -> PingResult:
+    """Send one `ping` now, and return the attempt."""
+    return await ping.send_test(services, actor, id)
+
+
+@router.post("/endpoints/{id}/secret/rotate")
+async def rotate_secret(services: Zajil, actor: Caller, id: str, form: Rotation | None = None) -> ReplacedSecret:
+    """The old secret stays valid for the overlap."""
+    return await secrets.rotate_secret(services, actor, id, form or Rotation())
+
+
+@router.post("/endpoints/{id}/secret/revoke")
+async def revoke_secret(services: Zajil, actor: Caller, id: str, form: SecretChoice | None = None) -> ReplacedSecret:
+    """Every secret of the endpoint stops working now, and the account's admins are told."""
+    return await secrets.revoke_secret(services, actor, id, form or SecretChoice())

@@ -1,0 +1,26 @@
+"""API keys."""
+
+from fastapi import APIRouter
+
+from zajil.actions import keys
+from zajil.actions.keys import ApiKey, CreatedKey, NewKey
+from zajil.actions.models import Page
+from zajil.api.context import Caller, Paging, Zajil
+
+router = APIRouter(tags=["keys"])
+
+
+@router.post("/keys", status_code=201)
+async def create_key(services: Zajil, actor: Caller, form: NewKey) -> CreatedKey:
+    """The reply holds the key, this once. It never exceeds the role or the account of whoever makes it."""
+    return await keys.create_key(services, actor, form)
+
+
+@router.get("/keys")
+async def list_keys(services: Zajil, actor: Caller, query: Paging) -> Page[ApiKey]:
+    return await keys.list_keys(services, actor, query)
+
+
+@router.delete("/keys/{id}", status_code=204)
+async def delete_key(services: Zajil, actor: Caller, id: str) -> None:
+    await keys.delete_key(services, actor, id)

@@ -1,0 +1,31 @@
+"""Health, readiness and metrics."""
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from zajil.actions import monitoring
+from zajil.api.context import Caller, Zajil
+from zajil.domain.errors import Unavailable
+
+router = APIRouter(tags=["monitoring"])
+
+
+@router.get("/healthz")
+async def health() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+async def readiness(services: Zajil) -> dict[str, str]:
+    """The database answers and every background loop is turning. Otherwise 503, saying why."""
+    if problems := await monitoring.problems(services):
+        raise Unavailable(" ".join(problems), code="not_ready")
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(services: Zajil, actor: Caller) -> PlainTextResponse:
+    """For Prometheus, under the operator's key."""
+    return PlainTextResponse(await monitoring.render_metrics(services, actor), media_type=CONTENT_TYPE_PLAIN_0_0_4)

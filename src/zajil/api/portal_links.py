@@ -1,0 +1,5 @@
+"""Portal links."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["accounts"])

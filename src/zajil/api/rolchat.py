@@ -1,0 +1,32 @@
+"""RolChat's own routes, as its specification writes them. A plugin is an endpoint, and an entry is a delivery."""
+
+from fastapi import APIRouter
+
+from zajil.actions import deliveries, ping
+from zajil.actions.delivery_commands import apply_to_one
+from zajil.actions.delivery_models import DeliverySummary
+from zajil.actions.models import Page
+from zajil.actions.ping import PingResult
+from zajil.api.context import Caller, Paging, Zajil
+from zajil.api.endpoints import revoke_secret, rotate_secret
+
+router = APIRouter(tags=["RolChat"])
+
+router.post("/plugins/{id}/webhook-secret/rotate", name="rotate_plugin_secret")(rotate_secret)
+router.post("/plugins/{id}/webhook-secret/revoke", name="revoke_plugin_secret")(revoke_secret)
+
+
+@router.get("/plugins/{id}/webhook-dlq")
+async def list_plugin_dead_letters(services: Zajil, actor: Caller, id: str, query: Paging) -> Page[DeliverySummary]:
+    return await deliveries.list_dead_letters(services, actor, id, query)
+
+
+@router.post("/plugins/{id}/webhook-dlq/{entry_id}/replay", status_code=202)
+async def replay_plugin_dead_letter(services: Zajil, actor: Caller, id: str, entry_id: str) -> DeliverySummary:
+    return await apply_to_one(services, actor, "replay", entry_id, endpoint_id=id)
+
+
+@router.post("/webhooks/test-signature")
+async def test_signature(services: Zajil, actor: Caller) -> PingResult:
+    """Test the endpoint of the calling `plugin` key."""
+    return await ping.send_test_to_caller(services, actor)

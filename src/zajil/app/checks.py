@@ -1,0 +1,73 @@
+"""What must hold before Zajil starts. Each failure is a `ConfigError` of one line."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection
+
+from zajil.config import Settings
+from zajil.config.data_dir import Key
+from zajil.crypto import Unreadable, Vault, fingerprint
+from zajil.domain.clock import Micros
+from zajil.domain.errors import ConfigError
+from zajil.domain.profiles import Profiles
+from zajil.store import endpoints, installation
+
+_SHARE_THEM = (
+    "Processes that share a database need the same ZAJIL_MASTER_KEY and ZAJIL_OPERATOR_KEY: set both in each, "
+    "copying master.key and operator.key from the first one's data directory if it generated them."
+)
+
+
+def alone_with_generated_keys(settings: Settings) -> AbstractContextManager[object]:
+    """Generated keys suit one process. On SQLite the database's own lock sees to that."""
+    if not settings.on_postgres or (settings.master_key and settings.operator_key):
+        return nullcontext()
+    if settings.role != "all":
+        raise ConfigError(f"ZAJIL_ROLE={settings.role} cannot use generated keys. {_SHARE_THEM}")
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return FileLock(settings.data_dir / "keys.lock", mode=0o600).acquire(blocking=False)
+    except Timeout:
+        raise ConfigError(f"Another Zajil is using the keys in {settings.data_dir}. {_SHARE_THEM}") from None
+    except OSError as error:
+        raise ConfigError(f"Cannot use {settings.data_dir}: {error.strerror}. Set ZAJIL_DATA_DIR.") from error
+
+
+def check_keys(conn: Connection, settings: Settings, master: Key, operator: Key, *, now: Micros) -> None:
+    """A new database takes on these keys. Any other must have been written under this master key."""
+    vault, operator_hash = Vault(master.text), fingerprint(operator.text)
+    known = installation.get(conn)
+    if known is None:
+        # On disk before the commit, or a crash could leave a database whose key nobody has.
+        master.save_if_new()
+        installation.create(conn, key_check=vault.seal("zajil"), operator_key_hash=operator_hash, now=now)
+    else:
+        try:
+            vault.open(known.key_check)
+        except Unreadable:
+            raise _wrong_master_key(settings, master) from None
+        if known.operator_key_hash != operator_hash:
+            if settings.on_postgres and operator.file:
+                raise ConfigError(f"This database is used with another operator key. {_SHARE_THEM}")
+            installation.set_operator_key_hash(conn, operator_hash)
+    operator.save_if_new()
+
+
+def _wrong_master_key(settings: Settings, master: Key) -> ConfigError:
+    if settings.on_postgres and master.file:
+        return ConfigError(f"This database was written under another master key. {_SHARE_THEM}")
+    if master.is_new:
+        return ConfigError(f"The master key is missing. Restore {master.file}, or set ZAJIL_MASTER_KEY.")
+    return ConfigError(
+        f"The master key in {master.file or 'ZAJIL_MASTER_KEY'} is not the one that this database was written "
+        "under. Use that one; to change it, run zajil rekey."
+    )
+
+
+def check_profiles(conn: Connection, profiles: Profiles) -> None:
+    if missing := endpoints.profiles_in_use(conn) - profiles.keys():
+        name = min(missing)
+        raise ConfigError(
+            f"Endpoints use the profile {name!r}, which is no longer defined. Put [profiles.{name}] back in zajil.toml."
+        )

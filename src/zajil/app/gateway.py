@@ -1,0 +1,141 @@
+"""One running Zajil."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from random import Random
+
+from aiohttp.abc import AbstractResolver
+
+from zajil.actions.intake import Intake
+from zajil.actions.keyring import Keyring
+from zajil.actions.services import Services
+from zajil.api.application import create_api
+from zajil.app import checks, listener
+from zajil.config import Settings, data_dir
+from zajil.console import create_console
+from zajil.crypto import Vault
+from zajil.dispatch.dispatcher import Dispatcher
+from zajil.dispatch.slots import slots_for_open_file_limit
+from zajil.domain.clock import Clock
+from zajil.domain.errors import ConfigError, Unavailable
+from zajil.domain.ids import Ids
+from zajil.domain.profiles import BUILT_IN, Profiles
+from zajil.loops import Loops, Step
+from zajil.maintenance.runner import start_chores
+from zajil.store import queue
+from zajil.store.opening import open_database
+from zajil.store.wakeups import Wakeups
+from zajil.telemetry import Metrics
+from zajil.wire.courier import Courier
+from zajil.wire.sender import Sender
+
+_UPKEEP_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Gateway:
+    url: str
+    """Where it listens."""
+    operator_key: str
+    services: Services
+    dispatcher: Dispatcher
+
+
+@asynccontextmanager
+async def open_gateway(
+    settings: Settings,
+    profiles: Profiles = BUILT_IN,
+    *,
+    clock: Clock | None = None,
+    chance: Random | None = None,
+    resolver: AbstractResolver | None = None,
+    background: bool = True,
+) -> AsyncIterator[Gateway]:
+    """Serve until the block ends, then stop in the reverse order. Raises `ConfigError` if it cannot start.
+
+    Without `background`, nothing is sent and no chore runs until the caller asks for it.
+    """
+    clock = clock or Clock()
+    async with AsyncExitStack() as stack:
+        stack.enter_context(checks.alone_with_generated_keys(settings))
+        db = await open_database(settings)
+        stack.push_async_callback(db.close)
+        master, operator = data_dir.master_key(settings), data_dir.operator_key(settings)
+        try:
+            await db.align(clock)
+            await db.write(checks.check_keys, settings, master, operator, now=clock.now())
+            await db.read(checks.check_profiles, profiles)
+            if not settings.on_postgres:
+                await db.write(queue.release_all_leases)
+        except Unavailable as error:
+            raise ConfigError(error.detail) from error
+
+        listening = stack.enter_context(listener.bind(settings.host, settings.port))
+        url = listener.url_of(listening)
+        slots = slots_for_open_file_limit()
+        sender = Sender(settings, idle_sockets=slots, resolver=resolver)
+        stack.push_async_callback(sender.close)
+        ids, vault, wakeups, metrics = Ids(clock), Vault(master.text), Wakeups(db), Metrics()
+        stack.push_async_callback(wakeups.close)
+        services = Services(
+            settings=settings,
+            public_url=settings.public_url or url,
+            profiles=profiles,
+            clock=clock,
+            chance=chance or Random(),
+            ids=ids,
+            vault=vault,
+            db=db,
+            wakeups=wakeups,
+            intake=Intake(
+                settings=settings,
+                profiles=profiles,
+                clock=clock,
+                ids=ids,
+                vault=vault,
+                db=db,
+                wakeups=wakeups,
+                metrics=metrics,
+            ),
+            keyring=Keyring(db, operator.text),
+            courier=Courier(sender, clock, ids),
+            metrics=metrics,
+        )
+
+        loops, dispatcher = Loops(), Dispatcher(services, slots=slots)
+        services.readiness_checks.extend([loops.problems, dispatcher.problems])
+        stack.push_async_callback(loops.stop)
+        stack.push_async_callback(dispatcher.stop)
+        if background:
+            _start_loops(services, loops, dispatcher)
+        console = None if settings.role == "worker" else create_console(services)
+        await stack.enter_async_context(listener.serving(create_api(services, console), listening))
+        if operator.file or not settings.on_postgres:
+            _leave_address(settings, url)
+        yield Gateway(url, operator.text, services, dispatcher)
+
+
+def _start_loops(services: Services, loops: Loops, dispatcher: Dispatcher) -> None:
+    loops.start("clock", _every(_UPKEEP_SECONDS, lambda: services.db.align(services.clock)))
+    if services.settings.role == "api":
+        return
+    services.wakeups.dispatcher = dispatcher.wake
+    loops.start("dispatch", dispatcher.work)
+    loops.start("survey", dispatcher.survey)
+    loops.start("listen", _every(_UPKEEP_SECONDS, services.wakeups.listen))
+    start_chores(services, loops)
+
+
+def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> Step:
+    async def step() -> float:
+        await work()
+        return seconds
+
+    return step
+
+
+def _leave_address(settings: Settings, url: str) -> None:
+    # Only a convenience for the commands, so a data directory that cannot be written does not stop the server.
+    with suppress(ConfigError):
+        data_dir.write_private(settings.data_dir / data_dir.URL_FILE, url)

@@ -1,0 +1,53 @@
+"""Run as a process of its own: signals, the open-file limit and the event loop."""
+
+import asyncio
+import gc
+import resource
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
+
+import uvloop
+
+from zajil.app.gateway import Gateway
+
+_OPEN_FILES = 16_384
+
+
+def run_until_signalled(
+    opening: AbstractAsyncContextManager[Gateway], on_ready: Callable[[Gateway], Awaitable[None]]
+) -> None:
+    """Serve until SIGTERM or SIGINT, then stop gracefully. `on_ready` runs meanwhile, and is cancelled by either."""
+    _raise_open_file_limit()
+    uvloop.run(_run(opening, on_ready))
+
+
+async def _run(opening: AbstractAsyncContextManager[Gateway], on_ready: Callable[[Gateway], Awaitable[None]]) -> None:
+    signalled = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+
+    async with opening as gateway:
+        # What exists by now lives for good, and a full collection over it would stall deliveries for 50 ms.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+        async def stay() -> None:
+            await on_ready(gateway)
+            await signalled.wait()
+
+        staying, waiting = asyncio.create_task(stay()), asyncio.create_task(signalled.wait())
+        await asyncio.wait((staying, waiting), return_when=asyncio.FIRST_COMPLETED)
+        waiting.cancel()
+        staying.cancel()
+        with suppress(asyncio.CancelledError):
+            await staying
+
+
+def _raise_open_file_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
