@@ -1,0 +1,104 @@
+"""Fixtures for real parts. A test that takes `zajil`, `start` or `database_url` runs on both databases."""
+
+from contextlib import AsyncExitStack
+from random import Random
+
+import pytest
+import uvloop
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.injected import FakeClock, StubResolver
+from tests.support.postgres import PostgresServer, execute
+from tests.support.receiver import RecordingReceiver
+from tests.support.server import MASTER_KEY, OPERATOR_KEY, Harness
+from zajil.app import open_gateway
+from zajil.config import Settings, load_profiles
+from zajil.store.tables import metadata
+
+hypothesis_settings.register_profile(
+    "zajil", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+hypothesis_settings.load_profile("zajil")
+
+
+def pytest_asyncio_loop_factories(config, item):
+    return {"uvloop": uvloop.new_event_loop}
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only_on")
+        metafunc.parametrize("engine", only.args if only else ("sqlite", "postgres"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def reused_postgres_url(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture
+def database_url(engine, request):
+    """A database with nothing in it. It is `None` for SQLite, which lives in the test's own data directory."""
+    if engine == "sqlite":
+        return None
+    # Emptied rather than made anew, which would take longer than most tests. To change a schema, make your own.
+    url = request.getfixturevalue("reused_postgres_url")
+    if execute(url, "SELECT to_regnamespace('zajil')") != [(None,)]:
+        execute(url, ";".join(f"DELETE FROM zajil.{name}" for name in metadata.tables))
+    return url
+
+
+@pytest.fixture
+async def start(database_url, tmp_path):
+    """Start a Zajil in `--dev` mode. Call it again for a restart or, on PostgreSQL, a second process.
+
+    By default its clock stands still, and nothing is sent until `settle`. With `live`, it runs as in production.
+    `toml` is the text of a `zajil.toml` with profiles, and other keywords are settings.
+    """
+    async with AsyncExitStack() as everything:
+        shared_clock = FakeClock()
+
+        async def start(*, live=False, toml="", clock=None, chance=None, **settings):
+            (tmp_path / "zajil.toml").write_text(toml)
+            defaults = {"port": 0, "dev": True, "data_dir": tmp_path / "data", "database_url": database_url}
+            keys = {"master_key": MASTER_KEY, "operator_key": OPERATOR_KEY}
+            resolver = StubResolver()
+            running = await everything.enter_async_context(AsyncExitStack())
+            gateway = await running.enter_async_context(
+                open_gateway(
+                    Settings(**(defaults | keys | settings)),
+                    load_profiles(tmp_path / "zajil.toml"),
+                    clock=clock or (None if live else shared_clock),
+                    chance=chance or Random(1),
+                    resolver=resolver,
+                    background=live,
+                )
+            )
+            harness = Harness(gateway, resolver, stop=running.aclose)
+            # So that a receiver that hangs does not hold up the end of the test.
+            running.push_async_callback(gateway.dispatcher.stop, grace_seconds=0)
+            running.push_async_callback(harness.http.aclose)
+            return harness
+
+        yield start
+
+
+@pytest.fixture
+async def zajil(start):
+    """A Zajil whose clock stands still, with the account `acme`."""
+    harness = await start()
+    await harness.account()
+    return harness
+
+
+@pytest.fixture
+async def receiver():
+    async with RecordingReceiver() as recording:
+        yield recording

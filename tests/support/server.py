@@ -1,0 +1,94 @@
+"""A real Zajil inside the test's process, and short ways to ask things of its API."""
+
+import httpx
+
+from zajil.maintenance.runner import chores
+
+MASTER_KEY = "a-master-key-for-tests-0123456789abcdef"
+OPERATOR_KEY = "an-operator-key-for-tests-0123456789abcdef"
+
+
+def api_client(url, key):
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    # Loopback HTTP needs no certificates, and loading them is most of a client's cost.
+    return httpx.AsyncClient(base_url=f"{url}/api/v1", headers=headers, verify=False, trust_env=False, timeout=60)
+
+
+class Api:
+    """`http` is the operator's client, rooted at /api/v1. The other methods assert success and return the JSON."""
+
+    def __init__(self, url, key=OPERATOR_KEY):
+        self.url = url
+        self.key = key
+        self.http = api_client(url, key)
+
+    async def call(self, method, path, json=None, *, key=None, **params):
+        headers = {"Authorization": f"Bearer {key}"} if key else None
+        response = await self.http.request(method, path, json=json, params=params, headers=headers)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    async def get(self, path, **params):
+        return await self.call("GET", path, **params)
+
+    async def post(self, path, **fields):
+        return await self.call("POST", path, fields)
+
+    async def patch(self, path, **fields):
+        return await self.call("PATCH", path, fields)
+
+    async def account(self, id="acme", **fields):
+        return await self.post("/accounts", id=id, **fields)
+
+    async def endpoint(self, url, account="acme", **fields):
+        return await self.post(f"/accounts/{account}/endpoints", url=url, **fields)
+
+    async def publish(self, type="order.paid", data=None, account="acme", **fields):
+        return await self.post(f"/accounts/{account}/events", type=type, data={} if data is None else data, **fields)
+
+    async def publish_batch(self, events, account="acme"):
+        return (await self.post(f"/accounts/{account}/events/batch", events=events))["data"]
+
+    async def deliveries(self, account="acme", **filters):
+        return (await self.get(f"/accounts/{account}/deliveries", **{"limit": 250, **filters}))["data"]
+
+    async def delivery(self, account="acme", **filters):
+        """Return the one delivery that matches, with its attempts."""
+        [listed] = await self.deliveries(account, **filters)
+        return await self.get(f"/deliveries/{listed['id']}")
+
+    async def counts(self, account="acme", **filters):
+        return (await self.get(f"/accounts/{account}/deliveries/summary", **filters))["by_status"]
+
+
+class Harness(Api):
+    def __init__(self, gateway, resolver, stop):
+        super().__init__(gateway.url, gateway.operator_key)
+        self.gateway = gateway
+        self.services = gateway.services
+        self.db = gateway.services.db
+        self.clock = gateway.services.clock
+        self.dns = resolver
+        self.stop = stop
+
+    async def settle(self):
+        """Make every attempt that is due, and record it."""
+        await self.gateway.dispatcher.settle()
+
+    async def advance(self, seconds):
+        self.clock.advance(seconds)
+        await self.settle()
+
+    async def run_chores(self):
+        for chore in chores(self.services):
+            while await chore.run_pass():
+                pass
+
+    async def sql(self, statement):
+        """Run SQL that both databases understand, and return its rows, if any."""
+
+        def run(conn):
+            result = conn.exec_driver_sql(statement)
+            return result.all() if result.returns_rows else None
+
+        return await self.db.write(run)
