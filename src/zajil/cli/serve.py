@@ -38,9 +38,21 @@ async def announce(gateway: "Gateway") -> None:
     settings = gateway.services.settings
     lines = [f"Zajil is listening on {gateway.url}" + ("" if settings.role == "all" else f" as {settings.role}")]
     if settings.role != "worker":
+        lines.append(f"  Console       {await _sign_in_link(gateway)}")
         lines.append(f"  API docs      {gateway.services.public_url}/docs")
     if not settings.operator_key:
         lines.append(f"  Operator key  {settings.data_dir / OPERATOR_KEY_FILE}")
     if settings.dev:
         lines.append("  --dev allows HTTP and loopback endpoints for every account. Leave it off in production.")
     typer.echo("\n".join(lines))
+
+
+async def _sign_in_link(gateway: "Gateway") -> str:
+    from zajil.actions.sessions import create_operator_link
+    from zajil.domain.errors import Unavailable
+
+    try:
+        return f"{await create_operator_link(gateway.services)} (signs in once, within an hour)"
+    except Unavailable:
+        # A full disk must not stop a server that can still be read from.
+        return f"{gateway.services.public_url}/ (no sign-in link: the database cannot be written to)"

@@ -1,0 +1,114 @@
+"""One-time links into the console, and the sessions that links and keys open."""
+
+from secrets import token_urlsafe
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from zajil.actions import audit, lookups
+from zajil.actions.models import Form, StoredTime, View
+from zajil.actions.services import Services
+from zajil.crypto import fingerprint
+from zajil.domain.clock import HOUR, SECOND, Micros
+from zajil.domain.errors import Unauthorized
+from zajil.domain.roles import Actor, Right, Scope
+from zajil.store import accounts, sessions
+from zajil.store.database import Record
+
+SESSION_LASTS: Micros = 12 * HOUR
+LINK_LASTS: Micros = HOUR
+
+_NEEDED_TO_GRANT = {"owner": Right.OWN, "admin": Right.MANAGE, "viewer": Right.READ}
+
+
+class NewPortalLink(Form):
+    role: Literal["owner", "admin", "viewer"]
+    expires_in_seconds: int = Field(default=LINK_LASTS // SECOND, ge=1, le=30 * 24 * 3600)
+
+
+class PortalLink(View):
+    id: str = Field(description="How the audit log names whoever follows it.")
+    url: str = Field(description="Its first GET signs in. It works once, and is shown this once.")
+    role: Literal["owner", "admin", "viewer"]
+    expires_at: StoredTime
+
+
+class Session(NamedTuple):
+    token: str
+    actor: Actor
+
+
+async def create_portal_link(services: Services, actor: Actor, account_id: str, form: NewPortalLink) -> PortalLink:
+    actor.require(_NEEDED_TO_GRANT[form.role], account_id)
+    guest = Actor(services.ids.new("link"), form.role, Scope(account_id), actor.key_hash)
+    expires_at = services.clock.now() + form.expires_in_seconds * SECOND
+
+    def create(conn: Connection) -> str:
+        # Held, or the link could outlive a deletion under way and open the next account to take this id.
+        accounts.hold_versions(conn, [account_id])
+        lookups.account(conn, account_id)
+        audit.record(conn, services, actor, "portal_link.created", account_id, guest.name, role=form.role)
+        return _issue(conn, guest, is_link=True, expires_at=expires_at)
+
+    url = _link_url(services, await services.db.write(create))
+    return PortalLink(id=guest.name, url=url, role=form.role, expires_at=expires_at)
+
+
+async def create_operator_link(services: Services) -> str:
+    """Return a URL that signs its first visitor in as the operator. It is for whoever started the server."""
+    expires_at = services.clock.now() + LINK_LASTS
+    token = await services.db.write(_issue, services.keyring.operator, is_link=True, expires_at=expires_at)
+    return _link_url(services, token)
+
+
+async def sign_in_by_link(services: Services, link_token: str) -> Session:
+    now, token = services.clock.now(), token_urlsafe()
+    row = await services.db.write(
+        sessions.open_if_unused, fingerprint(link_token), fingerprint(token), now=now, expires_at=now + SESSION_LASTS
+    )
+    return Session(token, await _holder(services, row))
+
+
+async def sign_in_by_key(services: Services, key: str) -> Session:
+    actor = await services.keyring.identify(key)
+    actor.require(Right.READ_DELIVERIES)
+    expires_at = services.clock.now() + SESSION_LASTS
+    return Session(await services.db.write(_issue, actor, is_link=False, expires_at=expires_at), actor)
+
+
+async def resume(services: Services, token: str) -> Session:
+    row = await services.db.read(sessions.get_if_open, fingerprint(token), now=services.clock.now())
+    return Session(token, await _holder(services, row))
+
+
+async def sign_out(services: Services, session: Session) -> None:
+    await services.db.write(sessions.remove, fingerprint(session.token))
+
+
+def _issue(conn: Connection, holder: Actor, *, is_link: bool, expires_at: Micros) -> str:
+    token = token_urlsafe()
+    sessions.add(
+        conn,
+        hash=fingerprint(token),
+        is_link=is_link,
+        key_hash=holder.key_hash,
+        actor=holder.name,
+        role=holder.role,
+        account_id=holder.scope.account_id,
+        endpoint_id=holder.scope.endpoint_id,
+        expires_at=expires_at,
+    )
+    return token
+
+
+async def _holder(services: Services, row: Record | None) -> Actor:
+    if row is None:
+        raise Unauthorized("This link or session was used or has expired. Sign in again.")
+    # Raises once the key behind it is deleted or, for the operator's own, replaced.
+    await services.keyring.identify_hash(row.key_hash)
+    return Actor(row.actor, row.role, Scope(row.account_id, row.endpoint_id), row.key_hash)
+
+
+def _link_url(services: Services, token: str) -> str:
+    return f"{services.public_url}/sign-in/{token}"
