@@ -16,14 +16,11 @@ SECONDS = 1_790_000_000
 TIME = "2026-09-21T14:13:20Z"
 URL = "https://hooks.example.com/api/v1/webhooks/sms/twilio/src_1"
 CATALOGUE = {
-    entry["name"]: entry
-    for entry in json.loads((ROOT / "src/zajil/actions/catalogues/inbound.json").read_text())
+    entry["name"]: entry for entry in json.loads((ROOT / "src/zajil/actions/catalogues/inbound.json").read_text())
 }
 # Closed, so that a field which the catalogue does not describe fails too.
 VALIDATORS = {
-    name: jsonschema_rs.validator_for(
-        {**entry["schema"], "additionalProperties": False}, validate_formats=True
-    )
+    name: jsonschema_rs.validator_for({**entry["schema"], "additionalProperties": False}, validate_formats=True)
     for name, entry in CATALOGUE.items()
 }
 
@@ -36,9 +33,7 @@ def receive(adapter, body, headers, *, method="POST", url=URL, credentials=None,
     for event in accepted.events:
         assert re.fullmatch(TYPE_PATTERN, event.type)
         # The validator takes neither half an emoji nor thousands of digits.
-        data = json.loads(
-            re.sub(rb"\\ud[89a-f]", rb"\\u00", event.data), parse_int=lambda text: int(text[:50])
-        )
+        data = json.loads(re.sub(rb"\\ud[89a-f]", rb"\\u00", event.data), parse_int=lambda text: int(text[:50]))
         assert {"source_id", "provider", "provider_type", "raw"} <= set(data)
         if not event.type.startswith(f"{adapter}."):
             VALIDATORS[event.type].validate({**data, "raw": None})

@@ -162,9 +162,7 @@ def test_calls_look_the_same_from_every_carrier():
         expected = {**parties, "call_id": "c1", "direction": "outbound", "status": status}
         for adapter, body in bodies.items():
             [event] = send(adapter, body)
-            assert_event(
-                event, "call.status", {**expected, "end_reason": "busy" if status == "ended" else None}
-            )
+            assert_event(event, "call.status", {**expected, "end_reason": "busy" if status == "ended" else None})
 
 
 def test_a_bandwidth_call_lasts_from_answer_to_end_and_is_answered_with_bxml():
@@ -189,9 +187,7 @@ def test_twilio_callbacks_during_a_call_are_neither_statuses_nor_repeats():
 
 
 def test_the_end_of_a_recorded_twilio_call_is_still_a_status():
-    [event] = send(
-        "twilio", {"CallSid": "CA1", "CallStatus": "completed", "CallDuration": 9, "RecordingSid": "RE1"}
-    )
+    [event] = send("twilio", {"CallSid": "CA1", "CallStatus": "completed", "CallDuration": 9, "RecordingSid": "RE1"})
     assert_event(event, "call.status", {"status": "ended", "duration_seconds": 9})
 
 
@@ -208,9 +204,7 @@ def test_a_repeated_form_field_keeps_every_value():
 
 
 def test_twilios_event_streams_give_one_event_for_each_cloudevent():
-    body = as_json(
-        [{"specversion": "1.0", "type": "com.twilio.a", "id": id, "time": EARLIER} for id in "121"]
-    )
+    body = as_json([{"specversion": "1.0", "type": "com.twilio.a", "id": id, "time": EARLIER} for id in "121"])
     url = f"{URL}?bodySHA256={hashlib.sha256(body).hexdigest()}"
     events = receive("twilio", body, {"x-twilio-signature": twilio_signature(url, b"")}, url=url).events
     assert [event.type for event in events] == ["twilio.com.twilio.a"] * 3

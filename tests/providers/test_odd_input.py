@@ -11,9 +11,7 @@ from zajil.providers.adapter import MAX_EVENTS, Refusal
 
 quickly = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 JSON_ADAPTERS = [name for name in ADAPTERS if name != "twilio"]
-FRAGILE = (
-    rb'{"z":9007199254740993001, "a":1.10,"e":1e400,"nul":"\u0000","half":"\ud83d","z":' + b"7" * 5000 + b"}"
-)
+FRAGILE = rb'{"z":9007199254740993001, "a":1.10,"e":1e400,"nul":"\u0000","half":"\ud83d","z":' + b"7" * 5000 + b"}"
 ODD_VALUES = [
     None,
     True,
@@ -68,9 +66,7 @@ def test_a_malformed_request_is_accepted_or_4xx_and_never_an_error(adapter, data
 
 @pytest.mark.parametrize("adapter", [name for name in JSON_ADAPTERS if name != "telm"])
 def test_no_oddly_typed_field_gets_an_authentic_event_refused(adapter):
-    samples = [
-        c["body"] for c in VECTORS if c["adapter"] == adapter and c.get("events") and c["body"][:1] in b"{["
-    ]
+    samples = [c["body"] for c in VECTORS if c["adapter"] == adapter and c.get("events") and c["body"][:1] in b"{["]
     assert samples
     for sample in samples[:3]:
         for mutated in mutations(json.loads(sample)):
@@ -85,9 +81,7 @@ def test_a_signed_body_that_is_not_json_is_4xx(adapter, body):
 
 @pytest.mark.parametrize("adapter", JSON_ADAPTERS)
 def test_raw_keeps_every_digit_escape_and_repeated_name(adapter):
-    body = {"meta": whatsapp(b'{"messages":[%b]}' % FRAGILE), "bandwidth": b"[%b]" % FRAGILE}.get(
-        adapter, FRAGILE
-    )
+    body = {"meta": whatsapp(b'{"messages":[%b]}' % FRAGILE), "bandwidth": b"[%b]" % FRAGILE}.get(adapter, FRAGILE)
     [event] = send(adapter, body)
     assert event.data.endswith(b'"raw":%b}' % FRAGILE)
 
@@ -134,9 +128,7 @@ def test_items_without_ids_are_not_taken_for_repeats_of_each_other():
         ("meta", whatsapp(*[as_json({"messages": [0] * (MAX_EVENTS // 2 + 1)})] * 2)),
         (
             "telnyx",
-            as_json(
-                {"data": {"event_type": "message.sent", "payload": {"to": [{"status": "x" * 50}] * 900}}}
-            ),
+            as_json({"data": {"event_type": "message.sent", "payload": {"to": [{"status": "x" * 50}] * 900}}}),
         ),
     ],
     ids=["long array", "many arrays", "each recipient copies the body"],

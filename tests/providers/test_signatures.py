@@ -38,9 +38,7 @@ def accepts(*args, **kwargs):
     return True
 
 
-@pytest.mark.parametrize(
-    "case", [c for c in VECTORS if c["adapter"] == "twilio"], ids=lambda case: case["id"]
-)
+@pytest.mark.parametrize("case", [c for c in VECTORS if c["adapter"] == "twilio"], ids=lambda case: case["id"])
 def test_twilios_samples_get_their_verdict_at_the_url_they_were_signed_for(case):
     arguments = ("twilio", case["body"], case["headers"])
     options = {"url": case["url"], "credentials": [case["config"]]}
@@ -62,9 +60,7 @@ def test_twilios_samples_get_their_verdict_at_the_url_they_were_signed_for(case)
     added=st.sampled_from([b"", b"", b"&x=", b"0"]),
 )
 def test_twilios_library_agrees_on_forms(fields, signed_port, port, query, algorithm, added):
-    signature = twilio_signature(
-        f"https://example.com{signed_port}/in{query}", as_form(fields), algorithm=algorithm
-    )
+    signature = twilio_signature(f"https://example.com{signed_port}/in{query}", as_form(fields), algorithm=algorithm)
     url, body = f"https://example.com{port}/in{query}", as_form(fields) + added
     headers = {"content-type": FORM, "x-twilio-signature": signature}
     if algorithm:
@@ -82,9 +78,7 @@ def test_twilios_library_agrees_on_json(text, added):
     url = f"{URL}?bodySHA256={hashlib.sha256(body).hexdigest()}"
     signature = twilio_signature(url, b"")
     theirs = RequestValidator(SECRET).validate(url, (body + added).decode(), signature)
-    assert (
-        accepts("twilio", body + added, {"x-twilio-signature": signature}, url=url) == theirs == (not added)
-    )
+    assert accepts("twilio", body + added, {"x-twilio-signature": signature}, url=url) == theirs == (not added)
 
 
 def library_accepts(adapter, body, headers):

@@ -17,10 +17,7 @@ FORM = "application/x-www-form-urlencoded"
 SECRET = "whsec_c2VjcmV0LWZvci10ZXN0cy1vbmx5LTAwMDAwMDAx"
 TELNYX_KEY = SigningKey(bytes(range(32)))
 CREDENTIALS = {
-    **{
-        name: {"secret": SECRET}
-        for name in ("twilio", "stripe", "github", "slack", "shopify", "standard", "telm")
-    },
+    **{name: {"secret": SECRET} for name in ("twilio", "stripe", "github", "slack", "shopify", "standard", "telm")},
     "telnyx": {"public_key": base64.b64encode(bytes(TELNYX_KEY.verify_key)).decode()},
     "bandwidth": {"username": "callbacks", "password": "pass:with:colons"},
     "meta": {"secret": SECRET, "verify_token": "token-for-the-handshake"},
@@ -29,9 +26,7 @@ CREDENTIALS = {
 VECTORS = json.loads((ROOT / "tests/data/inbound-vectors.json").read_text())
 for _case in VECTORS:
     _case["body"] = base64.b64decode(_case["body_b64"])
-    _case["adapter"] = {"standardwebhooks": "standard", "svix": "standard"}.get(
-        _case["provider"], _case["provider"]
-    )
+    _case["adapter"] = {"standardwebhooks": "standard", "svix": "standard"}.get(_case["provider"], _case["provider"])
 
 
 def as_json(value):

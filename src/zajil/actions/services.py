@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 
 from zajil.actions.intake import Intake
 from zajil.actions.keyring import Keyring
+from zajil.actions.request_log import RequestLog
 from zajil.config import Settings
 from zajil.crypto import Vault
 from zajil.domain.clock import Clock
@@ -37,3 +39,7 @@ class Services:
     """Each returns what is wrong, in words."""
     tests_in_flight: Counter[str] = field(default_factory=Counter)
     """By account."""
+
+    @cached_property
+    def request_log(self) -> RequestLog:
+        return RequestLog(self.db)

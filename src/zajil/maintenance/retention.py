@@ -32,6 +32,8 @@ RULES: dict[Table, Rule | str] = {
     tables.secrets: _once_expired(tables.secrets),
     tables.seen: _once_expired(tables.seen),
     tables.sessions: _once_expired(tables.sessions),
+    tables.source_credentials: _once_expired(tables.source_credentials),
+    tables.source_requests: _by_id(tables.source_requests, "req", 30 * DAY),
     tables.audit: _by_id(tables.audit, "aud", 400 * DAY),
     tables.notices: _by_id(tables.notices, "ntc", 90 * DAY),
     tables.outbox_rejected: _by_id(tables.outbox_rejected, "rej", 30 * DAY),
@@ -39,6 +41,7 @@ RULES: dict[Table, Rule | str] = {
     tables.installation: "It has one row.",
     tables.accounts: "They stay until they are deleted.",
     tables.endpoints: "They stay until they are deleted.",
+    tables.sources: "They stay until they are deleted.",
     tables.api_keys: "They stay until they are deleted.",
     tables.event_types: "They stay until they are deleted.",
 }

@@ -127,9 +127,7 @@ class Adapter:
             self.check_credentials(credentials)
         return credentials
 
-    def receive(
-        self, request: Request, credentials: Sequence[Credentials], *, source_id: str, now: Micros
-    ) -> Accepted:
+    def receive(self, request: Request, credentials: Sequence[Credentials], *, source_id: str, now: Micros) -> Accepted:
         """Authenticate a request and turn it into events, or raise `Refusal`."""
         if request.method not in self.methods:
             raise Refusal(

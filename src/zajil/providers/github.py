@@ -16,9 +16,7 @@ def read(request: Request) -> Reading:
     text = text_of(request.body)
     if request.is_form:
         if not (payload := read_form(text).get("payload")):
-            raise malformed(
-                "The form has no payload field. If the body is JSON, send it as application/json."
-            )
+            raise malformed("The form has no payload field. If the body is JSON, send it as application/json.")
         text = payload[0]
     raw, body = read_json(text)
     type = request.headers.get("x-github-event") or "unknown"

@@ -39,9 +39,7 @@ def authenticate(request: Request, credentials: Sequence[Credentials], now: Micr
             "A GET must be Meta's handshake, with hub.mode=subscribe, hub.challenge and hub.verify_token.",
         )
     if not matches(query.get("hub.verify_token", [""])[0], (each["verify_token"] for each in credentials)):
-        raise Refusal(
-            403, "bad_credentials", "The verify token typed in at Meta is not this source's verify_token."
-        )
+        raise Refusal(403, "bad_credentials", "The verify token typed in at Meta is not this source's verify_token.")
 
 
 def read(request: Request) -> Reading:
@@ -70,9 +68,7 @@ def _entry_items(raw: str) -> Iterator[Item]:
     for change in changes:
         # One account may make the same change twice, and two accounts the same change at once.
         identity = (account_id, time.text, change)
-        yield from _change_items(
-            Item(None, change, identity, time.time, fields={"business_account_id": account_id})
-        )
+        yield from _change_items(Item(None, change, identity, time.time, fields={"business_account_id": account_id}))
 
 
 def _change_items(whole: Item) -> Iterator[Item]:

@@ -92,9 +92,7 @@ def text_of(body: bytes) -> str:
     try:
         return body.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise malformed(
-            f"The body is not UTF-8 at byte {error.start}. Send it uncompressed, as UTF-8."
-        ) from None
+        raise malformed(f"The body is not UTF-8 at byte {error.start}. Send it uncompressed, as UTF-8.") from None
 
 
 def parse(raw: str) -> Value:

@@ -18,9 +18,7 @@ def authenticate(request: Request, secrets: Iterable[str], *, now: Micros) -> st
     try:
         return read_nonce(SCHEMES[PROFILE], request.headers) or ""
     except VerificationError as error:
-        raise Refusal(
-            error.status, "bad_nonce", f"{error.reason}. Send a new one with every request."
-        ) from None
+        raise Refusal(error.status, "bad_nonce", f"{error.reason}. Send a new one with every request.") from None
 
 
 def read(request: Request, *, endpoint_id: str, now: Micros) -> tuple[str, InboundEvent]:

@@ -30,10 +30,7 @@ def read(request: Request) -> Reading:
 def _with_standard_names(request: Request) -> Request:
     if "svix-signature" not in request.headers:
         return request
-    headers = {
-        f"webhook-{name}": request.headers.get(f"svix-{name}", "")
-        for name in ("id", "timestamp", "signature")
-    }
+    headers = {f"webhook-{name}": request.headers.get(f"svix-{name}", "") for name in ("id", "timestamp", "signature")}
     return replace(request, headers=headers)
 
 

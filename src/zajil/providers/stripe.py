@@ -20,9 +20,7 @@ _PAYMENTS = {
 
 def check_credentials(credentials: Credentials) -> None:
     if credentials["secret"].startswith(("sk_", "rk_", "pk_")):
-        raise ValueError(
-            "secret is a Stripe API key; give the destination's signing secret, which starts whsec_"
-        )
+        raise ValueError("secret is a Stripe API key; give the destination's signing secret, which starts whsec_")
 
 
 def authenticate(request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
@@ -55,9 +53,7 @@ def read(request: Request) -> Reading:
         currency=resource["currency"].text,
         customer_id=_id(resource["customer"]),
         livemode=event["livemode"].boolean,
-        error=normalised.error(error["code"].text, error["message"].text)
-        if type == "payment.failed"
-        else None,
+        error=normalised.error(error["code"].text, error["message"].text) if type == "payment.failed" else None,
     )
     return Reading([payment])
 

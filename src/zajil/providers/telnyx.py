@@ -39,9 +39,7 @@ def public_key(credentials: Credentials) -> Ed25519PublicKey:
     try:
         return Ed25519PublicKey.from_public_bytes(base64.b64decode(credentials["public_key"], validate=True))
     except ValueError:
-        raise ValueError(
-            "public_key must be Telnyx's public key, 44 characters of base64, not an API key"
-        ) from None
+        raise ValueError("public_key must be Telnyx's public key, 44 characters of base64, not an API key") from None
 
 
 def authenticate(request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
@@ -92,8 +90,7 @@ def _message(item: Item, message: Value) -> Item:
         to=map(_address, message["to"]),
         text=message["text"].text,
         media=[
-            Media(url=each["url"].text, id=None, content_type=each["content_type"].text)
-            for each in message["media"]
+            Media(url=each["url"].text, id=None, content_type=each["content_type"].text) for each in message["media"]
         ],
     )
 

@@ -24,9 +24,7 @@ from zajil.providers.payload import (
 )
 
 # Plain text would be texted back to the sender; empty TwiML suits every kind of callback.
-_EMPTY_TWIML = Reply(
-    b'<?xml version="1.0" encoding="UTF-8"?><Response></Response>', "text/xml; charset=utf-8"
-)
+_EMPTY_TWIML = Reply(b'<?xml version="1.0" encoding="UTF-8"?><Response></Response>', "text/xml; charset=utf-8")
 
 # The form is decoded before anything is known of its sender, and each escape costs time.
 _MAX_ESCAPES = 100_000
@@ -96,18 +94,14 @@ def _algorithm(request: Request) -> str:
     named = _ALGORITHM_SETTING.search(request.headers.get("x-twilio-webhooks-signature-settings", ""))
     if algorithm := _ALGORITHMS.get(named[1].upper() if named else "HMAC_SHA1"):
         return algorithm
-    raise Refusal(
-        401, "bad_signature", "Set the shared key's algorithm at Twilio to HMAC_SHA1 or HMAC_SHA256."
-    )
+    raise Refusal(401, "bad_signature", "Set the shared key's algorithm at Twilio to HMAC_SHA1 or HMAC_SHA256.")
 
 
 def _signed_fields(request: Request) -> Form:
     """Return the fields that the signature covers, having made sure that it leaves no body uncovered."""
     if promised := _body_hash(request):
         if not matches(promised, [hashlib.sha256(request.body).hexdigest()]):
-            raise Refusal(
-                401, "bad_signature", "The body does not match bodySHA256. Check that no proxy changes it."
-            )
+            raise Refusal(401, "bad_signature", "The body does not match bodySHA256. Check that no proxy changes it.")
         return {}
     if request.body and not request.is_form:
         raise Refusal(

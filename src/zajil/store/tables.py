@@ -281,6 +281,49 @@ event_types = Table(
     Index("event_types_by_position", "position"),
 )
 
+sources = Table(
+    "sources",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("account_id", Key),
+    _required("adapter", Key),
+    _required("allowed_source_ips", Json),
+    _required("is_default", Boolean),
+    _required("created_at", Time),
+    Index("sources_by_account", "account_id", "id"),
+    _partial("sources_default", "adapter", where="is_default", unique=True),
+)
+
+source_credentials = Table(
+    "source_credentials",
+    metadata,
+    Column("source_id", Key, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _required("account_id", Key),
+    _sealed("sealed", nullable=False),
+    Column("expires_at", Time),
+    Index("source_credentials_by_account", "account_id"),
+    _partial("source_credentials_expiring", "expires_at", where="expires_at IS NOT NULL"),
+)
+
+source_requests = Table(
+    "source_requests",
+    metadata,
+    Column("id", Key, primary_key=True),
+    _required("account_id", Key),
+    _required("source_id", Key),
+    _required("at", Time),
+    _required("method", Text),
+    Column("client_ip", Text),
+    _required("status_code", Integer),
+    _required("outcome", Key),
+    Column("code", Text),
+    Column("reason", Text),
+    _required("event_count", Integer),
+    _required("repeat_count", Integer),
+    Index("source_requests_by_source", "account_id", "source_id", "outcome", "id"),
+)
+
 # What has come in lately, as hashes: providers' ids, and plugins' ids and nonces.
 seen = Table(
     "seen",

@@ -1,0 +1,231 @@
+"""Sources: the places where providers send webhooks in."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, model_validator
+from sqlalchemy import Connection
+
+from zajil.actions import audit, lookups
+from zajil.actions.models import Cidrs, Form, Page, PageQuery, SecretText, StoredTime, View, paginate
+from zajil.actions.services import Services
+from zajil.domain.clock import SECOND, Micros
+from zajil.domain.errors import Conflict, Forbidden, Invalid, Unavailable
+from zajil.domain.roles import Actor, Right, Scope
+from zajil.domain.secrets import MAX_EARLIER_SECRETS
+from zajil.providers import ADAPTERS
+from zajil.store import source_requests, sources
+from zajil.store.database import Record
+from zajil.store.source_requests import Outcome
+
+
+def _known_adapter(name: str) -> str:
+    if name not in ADAPTERS:
+        raise ValueError(f"Use one of {', '.join(ADAPTERS)}")
+    return name
+
+
+AdapterName = Annotated[str, AfterValidator(_known_adapter), Field(json_schema_extra={"enum": [*ADAPTERS]})]
+
+
+class _SourceFields(Form):
+    allowed_source_ips: Cidrs = Field(default_factory=list, description="Empty allows every address.")
+    default: bool = Field(default=False, description="Whether the adapter's URL without a source id comes here.")
+
+
+class NewSource(_SourceFields):
+    adapter: AdapterName
+    credentials: dict[str, SecretText] = Field(repr=False, examples=[{"secret": "whsec_..."}])
+
+
+class SourceChange(_SourceFields):
+    """Only the fields that are given change."""
+
+    credentials: dict[str, SecretText] = Field(default_factory=dict, repr=False, description="All of the new set.")
+    overlap_seconds: int = Field(
+        default=24 * 3600,
+        ge=0,
+        le=365 * 24 * 3600,
+        description="How long the old credentials still work. 0 ends every earlier set at once.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_what_is_fixed(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "adapter" in given:
+            raise ValueError("adapter: It is fixed when a source is created. Create another source")
+        return given
+
+
+class Source(View):
+    id: str
+    account_id: str
+    adapter: str
+    url: str = Field(description="Give this to the provider.")
+    allowed_source_ips: list[str]
+    default: bool
+    previous_expires_at: StoredTime | None = Field(description="When the last of the earlier credentials ends.")
+    created_at: StoredTime
+
+
+class RequestQuery(PageQuery):
+    outcome: Outcome | None = None
+
+
+class SourceRequest(View):
+    id: str
+    at: StoredTime
+    method: str
+    client_ip: str | None
+    status_code: int
+    outcome: Outcome
+    code: str | None
+    reason: str | None = Field(description="Why it was refused, and what to check.")
+    event_count: int
+    repeat_count: int
+
+
+async def create_source(services: Services, actor: Actor, account_id: str, form: NewSource) -> Source:
+    scope = actor.require(Right.MANAGE, account_id)
+    sealed = _seal(services, form.adapter, form.credentials)
+    id = services.ids.new("src")
+
+    def create(conn: Connection) -> Record:
+        lookups.account_for_change(conn, account_id)
+        if form.default:
+            _require_operator(actor)
+            _require_no_default(conn, form.adapter)
+        sources.create(
+            conn,
+            id=id,
+            account_id=account_id,
+            adapter=form.adapter,
+            allowed_source_ips=form.allowed_source_ips,
+            is_default=form.default,
+            created_at=services.clock.now(),
+        )
+        sources.replace_credentials(conn, account_id, id, sealed, old_expires_at=None)
+        audit.record(conn, services, actor, "source.created", account_id, id, adapter=form.adapter)
+        return _source(conn, scope, id)
+
+    return _view(services, await services.db.write(create))
+
+
+async def list_sources(services: Services, actor: Actor, account_id: str, query: PageQuery) -> Page[Source]:
+    scope = actor.require(Right.MANAGE, account_id)
+    await services.db.read(lookups.account, account_id)
+    return await paginate(
+        query, lambda window: services.db.read(sources.page, scope, window), lambda row: _view(services, row)
+    )
+
+
+async def get_source(services: Services, actor: Actor, id: str) -> Source:
+    return _view(services, await services.db.read(_source, actor.require(Right.MANAGE), id))
+
+
+async def change_source(services: Services, actor: Actor, id: str, form: SourceChange) -> Source:
+    scope = actor.require(Right.MANAGE)
+    given = form.model_fields_set
+    if "overlap_seconds" in given and "credentials" not in given:
+        raise Invalid("This goes with new credentials. Give those too, or remove it.", field="overlap_seconds")
+
+    def change(conn: Connection) -> Record:
+        row = _source_for_change(conn, scope, id)
+        if "default" in given and form.default != row.is_default:
+            _require_operator(actor)
+            if form.default:
+                _require_no_default(conn, row.adapter)
+            sources.change(conn, id, is_default=form.default)
+        if "allowed_source_ips" in given:
+            sources.change(conn, id, allowed_source_ips=form.allowed_source_ips)
+        if "credentials" in given:
+            _replace_credentials(conn, services, row, form.credentials, overlap=form.overlap_seconds * SECOND)
+        if given:
+            audit.record(conn, services, actor, "source.changed", row.account_id, id, fields=sorted(given))
+        return _source(conn, scope, id)
+
+    return _view(services, await services.db.write(change))
+
+
+async def delete_source(services: Services, actor: Actor, id: str) -> None:
+    scope = actor.require(Right.MANAGE)
+
+    def remove(conn: Connection) -> None:
+        account_id = _source_for_change(conn, scope, id).account_id
+        sources.remove(conn, account_id, id)
+        audit.record(conn, services, actor, "source.deleted", account_id, id)
+
+    await services.db.write(remove)
+
+
+async def list_source_requests(services: Services, actor: Actor, id: str, query: RequestQuery) -> Page[SourceRequest]:
+    account_id = (await get_source(services, actor, id)).account_id
+    # A database that cannot be written can still show what it has.
+    with suppress(Unavailable):
+        await services.request_log.flush()
+    return await paginate(
+        query,
+        lambda window: services.db.read(source_requests.page, account_id, id, query.outcome, window),
+        SourceRequest.model_validate,
+    )
+
+
+def _source(conn: Connection, scope: Scope, id: str) -> Record:
+    return lookups.found(sources.get(conn, scope, id), "source", id)
+
+
+def _source_for_change(conn: Connection, scope: Scope, id: str) -> Record:
+    lookups.account_for_change(conn, _source(conn, scope, id).account_id)
+    # Read again, now that no other change can come between this reading and the commit.
+    return _source(conn, scope, id)
+
+
+def _view(services: Services, row: Record) -> Source:
+    category = ADAPTERS[row.adapter].categories[0]
+    overlapping = (row.previous_expires_at or 0) > services.clock.now()
+    shown = {
+        "url": f"{services.public_url}/api/v1/webhooks/{category}/{row.adapter}/{row.id}",
+        "default": row.is_default,
+        "previous_expires_at": row.previous_expires_at if overlapping else None,
+    }
+    return Source.model_validate(row._asdict() | shown)
+
+
+def _seal(services: Services, adapter: str, credentials: Mapping[str, str]) -> bytes:
+    try:
+        return services.vault.seal(json.dumps(ADAPTERS[adapter].clean_credentials(credentials)))
+    except ValueError as error:
+        raise Invalid(f"{error}.", field="credentials") from None
+
+
+def _replace_credentials(
+    conn: Connection, services: Services, row: Record, credentials: Mapping[str, str], *, overlap: Micros
+) -> None:
+    now, sealed = services.clock.now(), _seal(services, row.adapter, credentials)
+    if overlap and len(sources.with_credentials(conn, row.adapter, row.id, now=now)) > MAX_EARLIER_SECRETS:
+        raise Conflict(
+            f"{MAX_EARLIER_SECRETS} earlier sets of credentials are still valid. Wait for one to expire, "
+            "or end them all with overlap_seconds 0.",
+            code="too_many_secrets",
+        )
+    sources.replace_credentials(conn, row.account_id, row.id, sealed, old_expires_at=now + overlap if overlap else None)
+
+
+def _require_operator(actor: Actor) -> None:
+    if not actor.may(Right.OPERATE):
+        raise Forbidden("Only the operator may choose an adapter's default source.", field="default")
+
+
+def _require_no_default(conn: Connection, adapter: str) -> None:
+    """The mark is never moved unasked, since that would hand one account's webhooks to another."""
+    if (holder := sources.default_of(conn, adapter)) is None:
+        return
+    if sources.get(conn, Scope(), holder):
+        raise Conflict(
+            f"{holder} is already the default {adapter} source. Set its default to false first.",
+            field="default",
+            code="default_taken",
+        )
+    sources.change(conn, holder, is_default=False)
