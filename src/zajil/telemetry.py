@@ -57,6 +57,7 @@ class Metrics:
         self.inbound_refusals = Counter(
             "zajil_inbound_refusals", "Inbound requests refused.", ["adapter", "status"], registry=registry
         )
+        self.outbox_rejected = Counter("zajil_outbox_rejected", "Outbox rows rejected.", registry=registry)
         attempts = Counter("zajil_attempts", "Attempts, by success or cause.", ["outcome"], registry=registry)
         self.attempts = {cause: attempts.labels(cause or "success") for cause in (None, *get_args(AttemptCause))}
         self.attempt_seconds = Histogram(
