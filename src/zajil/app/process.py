@@ -18,7 +18,7 @@ def run_until_signalled(
     opening: AbstractAsyncContextManager[Gateway], on_ready: Callable[[Gateway], Awaitable[None]]
 ) -> None:
     """Serve until SIGTERM or SIGINT, then stop gracefully. `on_ready` runs meanwhile, and is cancelled by either."""
-    _raise_open_file_limit()
+    raise_open_file_limit()
     uvloop.run(_run(opening, on_ready))
 
 
@@ -45,7 +45,7 @@ async def _run(opening: AbstractAsyncContextManager[Gateway], on_ready: Callable
             await staying
 
 
-def _raise_open_file_limit() -> None:
+def raise_open_file_limit() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:
