@@ -1,0 +1,79 @@
+"""Accounts, with their keys, automation secret, portal links and audit log."""
+
+from collections.abc import Sequence
+from typing import TypedDict, Unpack
+
+from zajil.client.calls import Call, Listing, listing, member, nothing, one, operation, path
+from zajil.client.models import Account, ApiKey, AuditEntry, CreatedKey, PortalLink
+
+
+class AccountFields(TypedDict, total=False):
+    name: str | None
+    admin_emails: Sequence[str]
+    locale: str
+
+
+class AccountOperations:
+    @operation
+    def create_account(self, id: str, **fields: Unpack[AccountFields]) -> Call[Account]:
+        return Call("POST", path("/accounts"), one(Account), {"id": id, **fields})
+
+    @listing
+    def list_accounts(self) -> Listing[Account]:
+        return Listing(path("/accounts"), Account)
+
+    @operation
+    def get_account(self, id: str) -> Call[Account]:
+        return Call("GET", path("/accounts/{}", id), one(Account))
+
+    @operation
+    def change_account(self, id: str, **fields: Unpack[AccountFields]) -> Call[Account]:
+        """Only the fields that are given change."""
+        return Call("PATCH", path("/accounts/{}", id), one(Account), fields)
+
+    @operation
+    def delete_account(self, id: str) -> Call[None]:
+        """Everything that it holds is erased too."""
+        return Call("DELETE", path("/accounts/{}", id), nothing)
+
+    @operation
+    def view_automation_secret(self, account: str) -> Call[str]:
+        """Return the secret of all the account's `rolchat-automation` endpoints. Each viewing is audited."""
+        return Call("GET", path("/accounts/{}/automation/secret", account), member("secret", str))
+
+    @operation
+    def rotate_automation_secret(self, account: str, *, secret: str | None = None) -> Call[str]:
+        """Return the new secret. The old one stops signing at once."""
+        route = path("/accounts/{}/automation/secret/rotate", account)
+        return Call("POST", route, member("secret", str), {"secret": secret})
+
+    @operation
+    def create_portal_link(self, account: str, role: str, *, expires_in_seconds: int = 3600) -> Call[PortalLink]:
+        """The link signs one person in to the console, once."""
+        body = {"role": role, "expires_in_seconds": expires_in_seconds}
+        return Call("POST", path("/accounts/{}/portal-links", account), one(PortalLink), body)
+
+    @listing
+    def list_audit(self, account: str) -> Listing[AuditEntry]:
+        return Listing(path("/accounts/{}/audit", account), AuditEntry)
+
+    @listing
+    def list_all_audit(self) -> Listing[AuditEntry]:
+        """Every account's entries, and those that belong to none. For the operator."""
+        return Listing(path("/audit"), AuditEntry)
+
+    @operation
+    def create_key(
+        self, role: str, *, account_id: str | None = None, endpoint_id: str | None = None, name: str | None = None
+    ) -> Call[CreatedKey]:
+        """The result holds the key, this once."""
+        body = {"role": role, "account_id": account_id, "endpoint_id": endpoint_id, "name": name}
+        return Call("POST", path("/keys"), one(CreatedKey), body)
+
+    @listing
+    def list_keys(self) -> Listing[ApiKey]:
+        return Listing(path("/keys"), ApiKey)
+
+    @operation
+    def delete_key(self, id: str) -> Call[None]:
+        return Call("DELETE", path("/keys/{}", id), nothing)

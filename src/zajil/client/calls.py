@@ -1,0 +1,145 @@
+"""How an operation is written once for both clients.
+
+An operation only describes its request, as a `Call` or a `Listing`. Its decorator hands that to whichever client it
+was reached through, and tells a type checker that one returns the result and the other something to await.
+"""
+
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import wraps
+from types import MethodType
+from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+from urllib.parse import quote
+
+import httpx
+from pydantic_core import to_json, to_jsonable_python
+
+from zajil.client.errors import ZajilError, refusal, unexpected_reply
+from zajil.client.models import Model
+
+if TYPE_CHECKING:
+    from zajil.client.clients import AsyncZajil, Zajil
+
+P = ParamSpec("P")
+T = TypeVar("T")
+ModelT = TypeVar("ModelT", bound=Model)
+
+_LARGEST_PAGE = 250
+
+
+@dataclass(frozen=True)
+class Call(Generic[T]):
+    method: str
+    path: str
+    read: Callable[[httpx.Response], T]
+    body: Mapping[str, Any] | bytes | None = None
+    query: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, bytes] = field(default_factory=dict)
+    repeatable: bool = False
+    """Whether it carries idempotency keys, and so is sent again when it may not have arrived."""
+
+    def request(self, http: httpx.Client | httpx.AsyncClient) -> httpx.Request:
+        return http.build_request(
+            self.method,
+            self.path,
+            content=self.body if isinstance(self.body, bytes | None) else to_json(self.body),
+            params={name: to_jsonable_python(value) for name, value in self.query.items() if value is not None},
+            headers={name.encode(): value for name, value in self.headers.items()},
+        )
+
+    def result(self, reply: httpx.Response | ZajilError) -> T:
+        if isinstance(reply, ZajilError):
+            raise reply
+        if not reply.is_success:
+            raise refusal(reply)
+        try:
+            return self.read(reply)
+        except (ValueError, LookupError, TypeError) as error:
+            raise unexpected_reply(reply) from error
+
+
+@dataclass(frozen=True)
+class Listing(Generic[ModelT]):
+    path: str
+    model: type[ModelT]
+    query: Mapping[str, Any] = field(default_factory=dict)
+
+    def page(self, cursor: str | None) -> Call[tuple[list[ModelT], str | None]]:
+        """Return the call for one page, whose result is its items and the next page's cursor."""
+        return Call("GET", self.path, self._read, query={**self.query, "limit": _LARGEST_PAGE, "cursor": cursor})
+
+    def _read(self, response: httpx.Response) -> tuple[list[ModelT], str | None]:
+        page = response.json()
+        return [self.model.model_validate(item) for item in page["data"]], page["next_cursor"]
+
+
+def path(template: str, *ids: str) -> str:
+    """Fill each `{}` with an id, which can never lead to another route."""
+    for id in ids:
+        if not id or "/" in id:
+            raise ZajilError("invalid", f"{id!r} is not an id: one is never empty, and holds no slash.")
+    # Left as they are, "." and ".." would be read as steps along the path.
+    quoted = (quote(id, errors="surrogateescape") if id.strip(".") else id.replace(".", "%2E") for id in ids)
+    return "/api/v1" + template.format(*quoted)
+
+
+def one(model: type[ModelT]) -> Callable[[httpx.Response], ModelT]:
+    return lambda response: model.model_validate(response.json())
+
+
+def member(name: str, kind: Callable[[Any], T]) -> Callable[[httpx.Response], T]:
+    """Read a reply that holds a single value."""
+    return lambda response: kind(response.json()[name])
+
+
+def nothing(response: httpx.Response) -> None:
+    if response.content:
+        raise ValueError("a reply with no body was expected")
+
+
+class _Method:
+    carried_out_by: ClassVar[str]
+
+    def __init__(self, describe: Callable[..., Any]) -> None:
+        @wraps(describe)
+        def method(client: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            return getattr(client, self.carried_out_by)(describe(client, *arguments, **keywords))
+
+        self._method = method
+
+    def _bind(self, client: object) -> Any:
+        return self._method if client is None else MethodType(self._method, client)
+
+
+class operation(_Method, Generic[P, T]):  # noqa: N801 (a decorator, like `property`)
+    carried_out_by = "_call"
+
+    if TYPE_CHECKING:
+
+        def __init__(self, describe: Callable[Concatenate[Any, P], Call[T]]) -> None: ...
+
+    @overload
+    def __get__(self, client: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, client: "Zajil", owner: type) -> Callable[P, T]: ...
+    @overload
+    def __get__(self, client: "AsyncZajil", owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
+    def __get__(self, client: object, owner: type | None = None) -> Any:
+        return self._bind(client)
+
+
+class listing(_Method, Generic[P, ModelT]):  # noqa: N801
+    carried_out_by = "_iterate"
+
+    if TYPE_CHECKING:
+
+        def __init__(self, describe: Callable[Concatenate[Any, P], Listing[ModelT]]) -> None: ...
+
+    @overload
+    def __get__(self, client: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, client: "Zajil", owner: type) -> Callable[P, Iterator[ModelT]]: ...
+    @overload
+    def __get__(self, client: "AsyncZajil", owner: type) -> Callable[P, AsyncIterator[ModelT]]: ...
+    def __get__(self, client: object, owner: type | None = None) -> Any:
+        return self._bind(client)

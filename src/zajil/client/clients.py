@@ -1,0 +1,164 @@
+"""The two clients. They differ only in how they wait."""
+
+import asyncio
+import os
+import random
+import ssl
+import time
+from collections.abc import AsyncIterator, Iterator
+from functools import cached_property
+from itertools import count
+from typing import Any, Self
+
+import httpx
+
+from zajil import __version__
+from zajil.client.accounts import AccountOperations
+from zajil.client.calls import Call, Listing, ModelT, T
+from zajil.client.deliveries import DeliveryOperations
+from zajil.client.endpoints import EndpointOperations
+from zajil.client.errors import ZajilError, unreachable
+from zajil.client.events import EventOperations
+from zajil.client.monitoring import MonitoringOperations
+from zajil.client.sources import SourceOperations
+
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 10
+_CONNECT_SECONDS = 10
+_WORTH_REPEATING = frozenset({408, 429, 500, 502, 503, 504})
+
+
+class _Client(
+    AccountOperations, EndpointOperations, EventOperations, DeliveryOperations, SourceOperations, MonitoringOperations
+):
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = 30,
+        retries: int = 5,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        """`url` and `key` default to `ZAJIL_URL` and `ZAJIL_KEY`. Raises `ValueError` if either cannot be used.
+
+        `timeout` is in seconds, for each request. `retries` is how often publishing is tried again.
+        """
+        base = _base_url(url or os.environ.get("ZAJIL_URL") or "http://127.0.0.1:8700")
+        key = (key or os.environ.get("ZAJIL_KEY", "")).strip()
+        if not key or not key.isprintable():
+            raise ValueError("The key is missing, or is not one line of text. Set ZAJIL_KEY to an API key.")
+        self._retries = retries
+        self._http_options: dict[str, Any] = {
+            "base_url": base,
+            "headers": {
+                "Authorization": f"Bearer {key}".encode(),
+                "Content-Type": "application/json",
+                "User-Agent": f"zajil-python/{__version__}",
+            },
+            "timeout": httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
+            # Loading the CAs is most of a client's cost. Plain HTTP gets a context that trusts nobody.
+            "verify": tls or (True if base.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)),
+            # A proxy from the environment could not reach this machine, and would be shown the key.
+            "trust_env": base.host not in ("127.0.0.1", "::1", "localhost"),
+        }
+
+    def _pause_before_repeating(self, call: Call[Any], reply: httpx.Response | ZajilError, tries: int) -> float | None:
+        """Return seconds to wait, or `None` if this reply is the last."""
+        if not call.repeatable or tries > self._retries:
+            return None
+        pause = _FIRST_PAUSE_SECONDS * 2.0 ** min(tries - 1, 10)
+        if isinstance(reply, httpx.Response):
+            if reply.status_code not in _WORTH_REPEATING:
+                return None
+            if (asked := reply.headers.get("retry-after", "")).isdecimal():
+                pause = max(pause, float(asked))
+        return min(pause, _LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.25)
+
+
+def _base_url(text: str) -> httpx.URL:
+    advice = "The URL must be whole and hold no password, like https://zajil.example.com. Check ZAJIL_URL."
+    try:
+        url = httpx.URL(text.strip().rstrip("/").removesuffix("/api/v1"))
+    except httpx.InvalidURL:
+        raise ValueError(advice) from None
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or (url.port or 0) > 65535:
+        raise ValueError(advice)
+    return url
+
+
+class Zajil(_Client):
+    """A client that blocks. Threads may share one."""
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        return httpx.Client(**self._http_options)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _call(self, call: Call[T]) -> T:
+        request = call.request(self._http)
+        reply: httpx.Response | ZajilError
+        for tries in count(1):
+            try:
+                reply = self._http.send(request)
+            except httpx.RequestError as error:
+                reply = unreachable(request, error)
+            if (pause := self._pause_before_repeating(call, reply, tries)) is None:
+                break
+            time.sleep(pause)
+        return call.result(reply)
+
+    def _iterate(self, listing: Listing[ModelT]) -> Iterator[ModelT]:
+        cursor = None
+        while True:
+            items, cursor = self._call(listing.page(cursor))
+            yield from items
+            if cursor is None:
+                return
+
+
+class AsyncZajil(_Client):
+    """A client for asyncio. Await each method, and read lists with `async for`."""
+
+    @cached_property
+    def _http(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(**self._http_options)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
+
+    async def _call(self, call: Call[T]) -> T:
+        request = call.request(self._http)
+        reply: httpx.Response | ZajilError
+        for tries in count(1):
+            try:
+                reply = await self._http.send(request)
+            except httpx.RequestError as error:
+                reply = unreachable(request, error)
+            if (pause := self._pause_before_repeating(call, reply, tries)) is None:
+                break
+            await asyncio.sleep(pause)
+        return call.result(reply)
+
+    async def _iterate(self, listing: Listing[ModelT]) -> AsyncIterator[ModelT]:
+        cursor = None
+        while True:
+            items, cursor = await self._call(listing.page(cursor))
+            for item in items:
+                yield item
+            if cursor is None:
+                return

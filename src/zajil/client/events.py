@@ -1,0 +1,121 @@
+"""Publishing, events and their catalogue."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+from uuid import uuid4
+
+import httpx
+from pydantic_core import to_json
+
+from zajil.client.calls import Call, Listing, listing, nothing, one, operation, path
+from zajil.client.errors import ZajilError
+from zajil.client.models import Event, EventDetail, EventType, Published
+from zajil.domain import rawjson
+
+
+class EventOptions(TypedDict, total=False):
+    group_id: str | int | None
+    occurred_at: datetime | str | None
+    ordering_key: str | None
+    endpoint_ids: Sequence[str] | None
+    url: str | None
+    idempotency_key: str | None
+
+
+class NewEvent(EventOptions):
+    """One event of a batch. `data` is as in `publish`."""
+
+    type: str
+    data: Any
+
+
+class EventOperations:
+    @operation
+    def publish(self, account: str, type: str, data: Any, **options: Unpack[EventOptions]) -> Call[Published]:
+        """Return once the event is on disk. It is sent again after a failure, under one idempotency key.
+
+        `data` is a value to write as JSON, or `bytes` that are JSON already and arrive unchanged.
+        """
+        key = options.pop("idempotency_key", None) or _new_key()
+        if not key.isprintable() or key != key.strip():
+            detail = "idempotency_key: Use one line of text, with no space at either end."
+            raise ZajilError("invalid", detail, field="idempotency_key")
+        body, headers = _write({"type": type, "data": data, **options}), {"Idempotency-Key": key.encode()}
+        return Call(
+            "POST", path("/accounts/{}/events", account), one(Published), body, headers=headers, repeatable=True
+        )
+
+    @operation
+    def publish_batch(self, account: str, events: Iterable[NewEvent]) -> Call[list[Published]]:
+        """Publish up to 1,000 events, all or none. The results are in the order of `events`."""
+        written = b",".join(
+            _write({**event, "idempotency_key": event.get("idempotency_key") or _new_key()}, under=f"events[{index}].")
+            for index, event in enumerate(events)
+        )
+        route = path("/accounts/{}/events/batch", account)
+        return Call("POST", route, _read_batch, b'{"events":[%b]}' % written, repeatable=True)
+
+    @listing
+    def list_events(self, account: str) -> Listing[Event]:
+        return Listing(path("/accounts/{}/events", account), Event)
+
+    @operation
+    def get_event(self, id: str) -> Call[EventDetail]:
+        return Call("GET", path("/events/{}", id), _read_event)
+
+    @operation
+    def erase_event(self, id: str) -> Call[None]:
+        """Its deliveries and attempts go too."""
+        return Call("DELETE", path("/events/{}", id), nothing)
+
+    @operation
+    def save_event_type(
+        self, name: str, description: str, *, schema: Mapping[str, Any] | bool | None = None, example: Any = None
+    ) -> Call[EventType]:
+        """Add a type to the catalogue, or replace it. `schema` is a JSON Schema that its `data` must fit."""
+        body = {"description": description, "schema": schema, "example": example}
+        return Call("PUT", path("/event-types/{}", name), one(EventType), body)
+
+    @listing
+    def list_event_types(self) -> Listing[EventType]:
+        return Listing(path("/event-types"), EventType)
+
+    @operation
+    def get_event_type(self, name: str) -> Call[EventType]:
+        return Call("GET", path("/event-types/{}", name), one(EventType))
+
+    @operation
+    def delete_event_type(self, name: str) -> Call[None]:
+        return Call("DELETE", path("/event-types/{}", name), nothing)
+
+
+def _new_key() -> str:
+    return str(uuid4())
+
+
+def _write(event: Mapping[str, Any], *, under: str = "") -> bytes:
+    data = event.get("data")
+    if not isinstance(data, bytes | bytearray):
+        return to_json(event)
+    try:
+        # Checked before it is spliced in, since text that is not one value could add fields to the event.
+        raw = rawjson.split(data.decode("utf-8-sig"), depth=0)
+    except ValueError as error:
+        field = f"{under}data"
+        raise ZajilError("invalid_json", f"{field}: These bytes are not JSON in UTF-8: {error}.", field=field) from None
+    others = {name: rawjson.Raw(to_json(value).decode()) for name, value in event.items() if name != "data"}
+    return rawjson.join({**others, "data": raw}).encode()
+
+
+def _read_batch(response: httpx.Response) -> list[Published]:
+    return [Published.model_validate(item) for item in response.json()["data"]]
+
+
+def _read_event(response: httpx.Response) -> EventDetail:
+    members = rawjson.split(response.content.decode(), depth=1)
+    if not isinstance(members, dict):
+        raise ValueError("an object was expected")
+    raw_data = rawjson.join(members.pop("data")).encode()
+    return EventDetail.model_validate({**json.loads(rawjson.join(members)), "raw_data": raw_data})

@@ -1,0 +1,200 @@
+"""What the API answers.
+
+A later server may add fields, statuses and causes. So unknown fields are kept, and no text is held to a list.
+"""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True, serialize_by_alias=True)
+
+
+class Account(Model):
+    id: str
+    name: str | None
+    admin_emails: list[str]
+    locale: str
+    created_at: datetime
+
+
+class AuditEntry(Model):
+    id: str
+    account_id: str | None
+    at: datetime
+    actor: str
+    action: str
+    target: str
+    details: dict[str, Any]
+
+
+class PortalLink(Model):
+    id: str
+    role: str
+    url: str = Field(repr=False)
+    expires_at: datetime
+
+
+class ApiKey(Model):
+    id: str
+    role: str
+    account_id: str | None
+    endpoint_id: str | None
+    name: str | None
+    created_at: datetime
+
+
+class CreatedKey(ApiKey):
+    key: str = Field(repr=False)
+
+
+class Endpoint(Model):
+    id: str
+    account_id: str
+    url: str
+    has_basic_auth: bool
+    profile: str
+    description: str | None
+    event_types: list[str]
+    group_ids: list[str | int]
+    headers: dict[str, str]
+    enabled: bool
+    disabled_reason: str | None
+    internal: bool
+    max_body_bytes: int
+    allowed_source_ips: list[str]
+    max_concurrency: int | None
+    max_requests_per_second: float | None
+    ordered: bool
+    failure_count: int
+    last_success_at: datetime | None
+    rotation_due: bool
+    created_at: datetime
+
+
+class CreatedEndpoint(Endpoint):
+    secret: str | None = Field(repr=False)
+    """`None` where the account's automation secret signs."""
+
+
+class ReplacedSecret(Model):
+    secret: str = Field(repr=False)
+    previous_expires_at: datetime | None
+
+
+class Published(Model):
+    id: str
+    type: str
+    delivery_count: int
+
+
+class Event(Published):
+    account_id: str
+    group_id: str | int | None
+    ordering_key: str | None
+    idempotency_key: str | None
+    occurred_at: datetime
+    created_at: datetime
+
+
+class EventDetail(Event):
+    raw_data: bytes
+    """The JSON text, exactly as published."""
+
+    @property
+    def data(self) -> Any:
+        return json.loads(self.raw_data)
+
+
+class EventType(Model):
+    name: str
+    description: str
+    json_schema: dict[str, Any] | bool | None = Field(alias="schema")
+    example: Any
+    created_at: datetime
+
+
+class Attempt(Model):
+    id: str
+    number: int
+    url: str
+    started_at: datetime
+    duration_ms: int
+    status_code: int | None
+    cause: str | None
+    error: str | None
+    signed_with: str
+    request_headers: dict[str, str]
+    response_headers: dict[str, str]
+    response_body: str
+
+
+class Ping(Attempt):
+    delivery_id: str
+
+
+class Delivery(Model):
+    id: str
+    account_id: str
+    event_id: str
+    endpoint_id: str
+    type: str
+    status: str
+    cause: str | None
+    status_code: int | None
+    test: bool
+    created_at: datetime
+    attempt_count: int
+    next_attempt_at: datetime | None
+    waiting_for: str | None
+
+
+class DeliveryDetail(Delivery):
+    blocked_by: str | None
+    request_body: str
+    attempts: list[Attempt]
+
+
+class SummaryGroup(Model):
+    endpoint_id: str
+    status: str
+    cause: str | None
+    status_code: int | None
+    count: int
+
+
+class Summary(Model):
+    total: int
+    by_endpoint: dict[str, int]
+    by_status: dict[str, int]
+    by_cause: dict[str, int]
+    by_status_code: dict[str, int]
+    groups: list[SummaryGroup]
+
+
+class Source(Model):
+    id: str
+    account_id: str
+    adapter: str
+    url: str
+    allowed_source_ips: list[str]
+    default: bool
+    previous_expires_at: datetime | None
+    created_at: datetime
+
+
+class SourceRequest(Model):
+    id: str
+    at: datetime
+    method: str
+    client_ip: str | None
+    status_code: int
+    outcome: str
+    code: str | None
+    reason: str | None
+    event_count: int
+    repeat_count: int
