@@ -5,11 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.providers.calls import SECONDS, URL, assert_event, keys, receive, refusal, send
-from tests.support.providers import FORM, VECTORS, as_json, signed_headers
-from zajil.providers import ADAPTERS
-from zajil.providers.adapter import MAX_EVENTS, Refusal
+from tests.support.providers import FORM, SECRET, VECTORS, as_json, signed_headers
+from zajil.providers import ADAPTERS, plugin
+from zajil.providers.adapter import MAX_EVENTS, Refusal, Request
+from zajil.verify import SCHEMES
 
-quickly = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+quickly = settings(max_examples=40)
 JSON_ADAPTERS = [name for name in ADAPTERS if name != "twilio"]
 FRAGILE = rb'{"z":9007199254740993001, "a":1.10,"e":1e400,"nul":"\u0000","half":"\ud83d","z":' + b"7" * 5000 + b"}"
 ODD_VALUES = [
@@ -143,3 +144,19 @@ def test_a_form_too_costly_to_check_is_refused_before_it_is_read():
     headers = {"content-type": FORM, "x-twilio-signature": "x"}
     assert "1,000 fields" in refusal("twilio", b"a&" * 2_000_000, headers).reason
     assert "100,000 escapes" in refusal("twilio", b"%" * 4_000_000, headers).reason
+
+
+def test_a_plugins_oddly_typed_field_is_accepted_or_400():
+    statuses = set()
+    for mutated in mutations({"id": "e1", "type": "a", "occurred_at": "2026-01-02T03:04:05Z", "data": {}}):
+        body = json.dumps(mutated).encode()
+        request = Request("POST", URL, signed_headers("rolchat", body, seconds=SECONDS), body)
+        assert plugin.authenticate(SCHEMES["rolchat"], request, [SECRET], now=SECONDS * 1_000_000)
+        try:
+            _, event = plugin.read(SCHEMES["rolchat"], request, endpoint_id="ep_1", now=0)
+        except Refusal as refused:
+            statuses.add(refused.status)
+        else:
+            assert (event.type[:7], json.loads(event.data)["raw"]) == ("plugin.", mutated)
+            statuses.add(200)
+    assert statuses == {200, 400}

@@ -26,7 +26,7 @@ from tests.support.providers import (
 from zajil.providers import ADAPTERS
 from zajil.providers.adapter import Challenge, Refusal
 
-quickly = settings(derandomize=True, max_examples=60, deadline=None, database=None)
+quickly = settings(max_examples=60)
 TIMESTAMPED = ["telnyx", "stripe", "slack", "standard", "telm"]
 
 

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 
+from zajil.domain.errors import Unavailable
 from zajil.store import source_requests
 from zajil.store.database import Database
 from zajil.store.source_requests import RequestRow
@@ -31,6 +33,10 @@ class RequestLog:
                 for row in (*rows, *self._take()):
                     self.note(row)
                 raise
+
+    async def close(self) -> None:
+        with suppress(Unavailable):
+            await self.flush()
 
     def _take(self) -> list[RequestRow]:
         taken, self._unwritten = self._unwritten, {}

@@ -14,18 +14,20 @@ from zajil.api import (
     endpoints,
     event_types,
     events,
+    inbound,
     keys,
     monitoring,
     portal_links,
     publishing,
     rolchat,
+    sources,
 )
 from zajil.api.context import PREFIX
 from zajil.api.fast import FastRoutes
 from zajil.api.front_door import FrontDoor, needs_key
 from zajil.api.problems import MAX_MANAGEMENT_BODY, MEDIA_TYPE, Problem, answer_errors_as_problems
 
-_RESOURCES = (accounts, endpoints, events, deliveries, event_types, keys, portal_links, rolchat)
+_RESOURCES = (accounts, endpoints, events, deliveries, event_types, keys, portal_links, sources, rolchat)
 
 
 def create_api(services: Services, console: ASGIApp | None) -> ASGIApp:
@@ -48,6 +50,7 @@ def create_api(services: Services, console: ASGIApp | None) -> ASGIApp:
     api.include_router(monitoring.router)
     if services.settings.role != "worker":
         publishing.add_routes(fast)
+        inbound.add_routes(fast, services)
         for router in (*(resource.router for resource in _RESOURCES), fast.router):
             api.include_router(router, prefix=PREFIX)
     _document_keys_and_problems(api)

@@ -71,6 +71,6 @@ class Retention:
             await db.write(events.remove, ids)
             cursor = ids[-1]
             yield
-        for rule in filter(callable, RULES.values()):
-            while await db.write(rule, now) > 0:
+        for rule in RULES.values():
+            while not isinstance(rule, str) and await db.write(rule, now) > 0:
                 yield

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from zajil.domain.clock import SECOND, Micros
 from zajil.providers.adapter import Credentials, Refusal, Request
-from zajil.verify import SCHEMES, VerificationError, verify
+from zajil.verify import Scheme, VerificationError, verify
 from zajil.verify.signatures import TOLERANCE_SECONDS
 
 _SECONDS = re.compile(r"[0-9]{1,12}")
@@ -64,12 +64,12 @@ def check_hub_signature(request: Request, credentials: Sequence[Credentials], fi
         raise bad_signature(header, fix)
 
 
-def check_profile(profile: str, request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
+def check_scheme(scheme: Scheme, request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
     """A scheme that Zajil also signs with. The timestamp is judged here first, for a finer code."""
-    name = SCHEMES[profile].timestamp_header
+    name = scheme.timestamp_header
     fresh_timestamp(request.headers.get(name.lower()), name, now=now)
     secrets = [each["secret"] for each in credentials]
     try:
-        verify(profile, request.body, request.headers, secrets=secrets, now=now // SECOND)
+        verify(scheme, request.body, request.headers, secrets=secrets, now=now // SECOND)
     except VerificationError as error:
         raise Refusal(error.status, "bad_signature", f"{error.reason}.") from None

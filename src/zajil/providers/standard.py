@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from zajil.domain.clock import Micros
 from zajil.providers.adapter import Adapter, Credentials, Item, Reading, Request
-from zajil.providers.checks import check_profile, signature_header
+from zajil.providers.checks import check_scheme, signature_header
 from zajil.providers.payload import read_json, text_of
 from zajil.verify import SCHEMES
 
@@ -17,7 +17,7 @@ def check_credentials(credentials: Credentials) -> None:
 def authenticate(request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
     request = _with_standard_names(request)
     signature_header(request, "webhook-signature")
-    check_profile("standard", request, credentials, now)
+    check_scheme(SCHEMES["standard"], request, credentials, now)
 
 
 def read(request: Request) -> Reading:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from zajil.domain.clock import Micros
 from zajil.providers.adapter import Adapter, Credentials, Item, Reading, Request
-from zajil.providers.checks import check_profile, signature_header
+from zajil.providers.checks import check_scheme, signature_header
 from zajil.providers.payload import Value, malformed, members, read_json, text_of
+from zajil.verify import SCHEMES
 
 _MAX_GROUP_LENGTH = 200
 
 
 def authenticate(request: Request, credentials: Sequence[Credentials], now: Micros) -> None:
     signature_header(request, "X-Telm-Signature")
-    check_profile("telm", request, credentials, now)
+    check_scheme(SCHEMES["telm"], request, credentials, now)
 
 
 def read(request: Request) -> Reading:

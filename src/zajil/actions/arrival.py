@@ -1,0 +1,70 @@
+"""What sources and plugins share: a request as it arrives, and the steps that every one goes through."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from ipaddress import ip_network
+from typing import TypeVar
+
+from zajil.actions.publication import Draft, Publication
+from zajil.actions.services import Services
+from zajil.domain.addresses import Address
+from zajil.providers.adapter import InboundEvent, Refusal, Request
+
+T = TypeVar("T")
+
+# Checking and reading more than this could hold up the event loop, and so every delivery.
+_INLINE_BYTES = 16 * 1024
+
+_network = lru_cache(maxsize=4096)(ip_network)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Arrival:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    address: Address | None
+    """The sender's, or `None` if a trusted proxy gave one that cannot be read."""
+    body: AbstractAsyncContextManager[bytes]
+    """Nothing is read until this is entered."""
+
+    @asynccontextmanager
+    async def admit(self, allowed_source_ips: Sequence[str]) -> AsyncIterator[Request]:
+        """Check the sender's address, and only then read the body."""
+        address = self.address
+        if allowed_source_ips and not (address and any(address in _network(cidr) for cidr in allowed_source_ips)):
+            raise Refusal(
+                403,
+                "address_not_allowed",
+                f"{address or 'The address in X-Forwarded-For'} is not in allowed_source_ips. Add it there or, "
+                "if it is your own proxy's, to ZAJIL_TRUSTED_PROXIES.",
+            )
+        async with self.body as body:
+            yield Request(self.method, self.url, self.headers, body)
+
+
+async def work_on(request: Request, work: Callable[[], T]) -> T:
+    """Do work whose cost grows with the request's body."""
+    return work() if len(request.body) <= _INLINE_BYTES else await asyncio.to_thread(work)
+
+
+async def publish_if_new(
+    services: Services, account_id: str, events: Sequence[InboundEvent], *, seen_by: str, sender_id: str | None = None
+) -> int:
+    """Commit the events that `seen_by` has not had before, and return how many those were."""
+    drafts = [
+        Draft(
+            type=event.type,
+            data=event.data,
+            group_id=event.group_id,
+            occurred_at=event.occurred_at,
+            seen_as=f"{seen_by}:{event.dedupe_key}",
+            sender_id=sender_id,
+        )
+        for event in events
+    ]
+    receipts = await services.intake.accept(Publication(account_id, drafts, source="inbound")) if drafts else []
+    return sum(receipt is not None for receipt in receipts)

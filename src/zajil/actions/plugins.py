@@ -1,0 +1,84 @@
+"""Take an event from a RolChat plugin, after the five checks that RolChat asks of every receiver."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from zajil.actions.arrival import Arrival, publish_if_new, work_on
+from zajil.actions.group_commit import GroupCommit
+from zajil.actions.services import Services
+from zajil.actions.targets import load_targets
+from zajil.domain.clock import SECOND, Micros
+from zajil.domain.errors import NotFound, ZajilError
+from zajil.providers import plugin
+from zajil.providers.adapter import Refusal, Request
+from zajil.store import endpoints, events, seen
+from zajil.verify import Webhook
+from zajil.verify.receiver import NONCE_SECONDS
+from zajil.wire.target import Target
+
+# Timestamps count whole seconds, so one stays fresh for a second longer than twice the tolerance.
+_NONCES_KEPT_FOR: Micros = (NONCE_SECONDS + 1) * SECOND
+_REQUESTS_PER_TRANSACTION = 200
+
+
+class _Sender(NamedTuple):
+    target: Target
+    allowed_source_ips: list[str]
+
+
+class PluginInbox:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._lookups = GroupCommit(self._look_up, weigh=lambda _: 1, most=_REQUESTS_PER_TRANSACTION)
+        self._nonces = GroupCommit(self._use_nonces, weigh=lambda _: 1, most=_REQUESTS_PER_TRANSACTION)
+
+    async def receive(self, endpoint_id: str, arrival: Arrival) -> None:
+        """Return once the event is on disk, or is known to be a repeat."""
+        try:
+            if (sender := await self._lookups.submit(endpoint_id)) is None:
+                raise NotFound("No enabled endpoint with the rolchat profile has this id. Check the id.")
+            async with arrival.admit(sender.allowed_source_ips) as request:
+                await self._take(sender.target, request)
+        except (Refusal, ZajilError) as refusal:
+            self._services.metrics.inbound_refusals.labels("plugin", refusal.status).inc()
+            raise
+
+    async def _take(self, sender: Target, request: Request) -> None:
+        now, scheme = self._services.clock.now(), sender.profile.scheme
+        secrets = [sender.secret_texts[secret.number] for secret in sender.signing(None, now=now).secrets]
+        nonce = await work_on(request, lambda: plugin.authenticate(scheme, request, secrets, now=now))
+        if nonce and not await self._nonces.submit((sender.account_id, f"nonce:{sender.id}:{nonce}")):
+            reason = f"{scheme.nonce_header} was used before. Send a new one with every request, retries included."
+            raise Refusal(409, "replayed_nonce", reason)
+        webhook, event = await work_on(request, lambda: plugin.read(scheme, request, endpoint_id=sender.id, now=now))
+        if not await self._is_our_own(sender, webhook):
+            seen_by = f"plugin:{sender.id}"
+            await publish_if_new(self._services, sender.account_id, [event], seen_by=seen_by, sender_id=sender.id)
+
+    async def _is_our_own(self, sender: Target, webhook: Webhook) -> bool:
+        """Both directions are signed alike, so whoever sees a delivery could post it back as the plugin's."""
+        if not webhook.id.startswith("evt_"):
+            return False
+        # A test is stored only after its answer has come, so until then it is known by its content.
+        if (webhook.type, webhook.data) == ("ping", {"endpoint_id": sender.id}):
+            return True
+        return await self._services.db.read(events.account_of, webhook.id) == sender.account_id
+
+    async def _look_up(self, ids: Sequence[str]) -> list[_Sender | None]:
+        def read(conn: Connection) -> dict[str, _Sender]:
+            plugin_profiles = [name for name, profile in self._services.profiles.items() if profile.sends_in]
+            found = endpoints.get_many(conn, set(ids))
+            rows = [row for row in found if row.disabled_at is None and row.profile in plugin_profiles]
+            targets = load_targets(conn, self._services, rows)
+            return {row.id: _Sender(target, row.allowed_source_ips) for row, target in zip(rows, targets, strict=True)}
+
+        senders = await self._services.db.read(read)
+        return [senders.get(id) for id in ids]
+
+    async def _use_nonces(self, nonces: Sequence[tuple[str, str]]) -> list[bool]:
+        """Tell which are new. Of two alike in one group, only the first is."""
+        now = self._services.clock.now()
+        new = await self._services.db.write(seen.remember_if_new, nonces, now=now, keep=_NONCES_KEPT_FOR)
+        return [nonce in new and nonces.index(nonce) == place for place, nonce in enumerate(nonces)]
