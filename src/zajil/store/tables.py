@@ -63,7 +63,7 @@ accounts = Table(
     _required("version", BigInteger),
     Column("name", Text),
     _required("admin_emails", Json),
-    _required("locale", Text),
+    Column("locale", Text),
     _sealed("automation_secret", nullable=False),
     _required("automation_secret_set_at", Time),
     _required("created_at", Time),
