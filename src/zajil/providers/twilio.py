@@ -84,9 +84,9 @@ def authenticate(request: Request, credentials: Sequence[Credentials], now: Micr
     raise Refusal(
         401,
         "bad_signature",
-        f"X-Twilio-Signature does not match. Zajil checked it against {checked[:500]} and if Twilio was "
-        "given another scheme, host or path, ZAJIL_PUBLIC_URL needs correcting. Otherwise check that the "
-        "secret is the account's primary auth token.",
+        "X-Twilio-Signature does not match. If Twilio was given another scheme, host or path, correct "
+        "ZAJIL_PUBLIC_URL; otherwise check that the secret is the account's primary auth token. "
+        f"The URL that was checked: {checked[:500]}",
     )
 
 
