@@ -3,7 +3,7 @@
 import asyncio
 from types import TracebackType
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from zajil.domain.errors import Overloaded, TooLarge, TooSlow
 
@@ -52,16 +52,27 @@ class HeldBody:
         # The HTTP parser has already refused a length that is not a number.
         if int(self._request.headers.get("content-length", 0)) > MAX_BODY:
             raise _too_large()
-        chunks, size = [], 0
+        # Most bodies come in one piece. Until the first, nothing is held, so there is nothing to time.
+        chunk, more = await self._receive(size=0)
+        if not more:
+            return chunk
+        body = bytearray(chunk)
         try:
             async with asyncio.timeout(_READ_SECONDS):
-                # Charged as it arrives, so that announcing a large body and sending none of it holds nothing.
-                async for chunk in self._request.stream():
-                    chunks.append(chunk)
-                    self._charge(size := size + len(chunk))
+                while more:
+                    chunk, more = await self._receive(size=len(body))
+                    body += chunk
         except TimeoutError:
             raise TooSlow(f"The body did not arrive within {_READ_SECONDS} s. Send it again.") from None
-        return b"".join(chunks)
+        return bytes(body)
+
+    async def _receive(self, *, size: int) -> tuple[bytes, bool]:
+        message = await self._request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        # Charged as it arrives, so that announcing a large body and sending none of it holds nothing.
+        self._charge(size + len(message["body"]))
+        return message["body"], message["more_body"]
 
     def _charge(self, size: int) -> None:
         if size > MAX_BODY:

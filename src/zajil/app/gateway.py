@@ -25,6 +25,7 @@ from zajil.loops import Loops, Step
 from zajil.maintenance.runner import start_chores
 from zajil.store import queue
 from zajil.store.opening import open_database
+from zajil.store.rekeying import finish_key_swap
 from zajil.store.wakeups import Wakeups
 from zajil.telemetry import Metrics
 from zajil.wire.courier import Courier
@@ -61,8 +62,9 @@ async def open_gateway(
         stack.enter_context(checks.alone_with_generated_keys(settings))
         db = await open_database(settings)
         stack.push_async_callback(db.close)
-        master, operator = data_dir.master_key(settings), data_dir.operator_key(settings)
         try:
+            await db.read(finish_key_swap, settings)
+            master, operator = data_dir.master_key(settings), data_dir.operator_key(settings)
             await db.align(clock)
             await db.write(checks.check_keys, settings, master, operator, now=clock.now())
             await db.read(checks.check_profiles, profiles)
@@ -105,6 +107,7 @@ async def open_gateway(
 
         loops, dispatcher = Loops(), Dispatcher(services, slots=slots)
         services.readiness_checks.extend([loops.problems, dispatcher.problems])
+        stack.push_async_callback(services.request_log.close)
         stack.push_async_callback(loops.stop)
         stack.push_async_callback(dispatcher.stop)
         if background:
@@ -118,6 +121,7 @@ async def open_gateway(
 
 def _start_loops(services: Services, loops: Loops, dispatcher: Dispatcher) -> None:
     loops.start("clock", _every(_UPKEEP_SECONDS, lambda: services.db.align(services.clock)))
+    loops.start("request log", _every(1, services.request_log.flush))
     if services.settings.role == "api":
         return
     services.wakeups.dispatcher = dispatcher.wake

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from zajil.domain.roles import Scope
 from zajil.store.batches import Window, newest_first, within
-from zajil.store.database import Bulk, Record, dialect
+from zajil.store.database import Bulk, Record, Values, dialect
 from zajil.store.installation import new_version
 from zajil.store.tables import accounts
 
@@ -43,7 +43,7 @@ def change(conn: Connection, id: str, **columns: Any) -> Record | None:
     return conn.execute(changing.returning(accounts)).one()
 
 
-def hold_versions(conn: Connection, ids: Iterable[str]) -> list[Record]:
+def hold_versions(conn: Connection, ids: Iterable[str]) -> Values:
     """Return `(id, version, catalogue_version)` for those that exist, and keep `change` waiting meanwhile."""
     return _versions(dialect(conn).share_lock).run(conn, [(id,) for id in sorted(ids)])
 

@@ -22,7 +22,8 @@ class Bulk:
     """One statement over many rows, which it reads from a table named `v`.
 
     `columns` maps each column of `v` to its SQL type. A thousand rows in one statement cost a
-    fraction of a thousand statements, on either database.
+    fraction of a thousand statements, on either database. These are the hot statements, so they go
+    straight to the driver, and the rows that they return have no names.
     """
 
     columns: Mapping[str, str]
@@ -34,7 +35,7 @@ class Bulk:
         # SQLite needs a WHERE to tell an ON CONFLICT from a join's ON.
         return cls(columns, f"INSERT INTO {table.name} ({', '.join(names)}) SELECT * FROM v WHERE true {tail}")
 
-    def run(self, conn: Connection, rows: Values) -> list[Record]:
+    def run(self, conn: Connection, rows: Values) -> list[Sequence[Any]]:
         return dialect(conn).run_bulk(conn, self, rows) if rows else []
 
 
@@ -50,7 +51,7 @@ class Dialect(ABC):
     """Ends a SELECT that keeps the rows' accounts from being changed until this transaction ends."""
 
     @abstractmethod
-    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Record]: ...
+    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Sequence[Any]]: ...
 
     @abstractmethod
     def oldest_ready(self, limit: int) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, select
 from zajil.domain.clock import Micros
 from zajil.domain.roles import Scope
 from zajil.store.batches import Window, newest_first, within
-from zajil.store.database import Bulk, Record
+from zajil.store.database import Bulk, Record, Values
 from zajil.store.tables import accounts, deliveries, events
 
 # Erasing overwrites, so a deletion is bounded in bytes as well as in rows.
@@ -45,13 +45,13 @@ def insert(conn: Connection, rows: Sequence[EventRow]) -> None:
     _INSERT.run(conn, rows)
 
 
-def with_keys(conn: Connection, keys: Collection[tuple[str, str]]) -> list[Record]:
-    """Find the events stored under these `(account_id, idempotency_key)` pairs."""
+def with_keys(conn: Connection, keys: Collection[tuple[str, str]]) -> Values:
+    """Return the account, key, content hash, id, type and delivery count of each event with one of these keys."""
     return _BY_KEY.run(conn, list(keys))
 
 
 def data_of(conn: Connection, ids: Iterable[str]) -> dict[str, bytes]:
-    return {row.id: row.data for row in _DATA.run(conn, [(id,) for id in ids])}
+    return {row[0]: row[1] for row in _DATA.run(conn, [(id,) for id in ids])}
 
 
 def get(conn: Connection, scope: Scope, id: str) -> Record | None:

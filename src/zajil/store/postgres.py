@@ -1,23 +1,24 @@
-"""PostgreSQL, through asyncpg. Nothing here lasts beyond a transaction, so a pooler may stand in front."""
+"""PostgreSQL, through asyncpg. Behind a pooler, nothing here lasts beyond a transaction."""
 
 import asyncio
+import time
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote
 
 import asyncpg
 from sqlalchemy import Connection
 from sqlalchemy import exc as sqlalchemy_errors
 from sqlalchemy.ext.asyncio import create_async_engine
-from sqlalchemy.util import await_
+from sqlalchemy.util import await_, greenlet_spawn
 
 from zajil.domain.clock import SECOND, Clock
 from zajil.domain.errors import ConfigError, Unavailable
 from zajil.store import schema
-from zajil.store.database import Bulk, Database, Dialect, Record, T, Values
+from zajil.store.database import Bulk, Database, Dialect, T, Values
 from zajil.telemetry import log
 
 _OLDEST_VERSION = 14
@@ -32,22 +33,33 @@ _MIGRATION_LOCK = -1
 # Names share this many locks, since the server has room for only so many at once.
 _LOCK_STRIPES = 256
 
-_SETTINGS = """
-    SET LOCAL search_path = zajil;
-    -- A frozen process must not keep its locks.
-    SET LOCAL idle_in_transaction_session_timeout = '10s';
-    -- The queue's size swings faster than its statistics, so plans are held to the indexes made for them.
-    SET LOCAL enable_seqscan = off;
-    SET LOCAL enable_bitmapscan = off;
-    SET LOCAL enable_sort = off;
-    SET LOCAL jit = off;
-    SET LOCAL plan_cache_mode = force_custom_plan;
-"""
-_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}"
-_BEGIN_WRITE = f"""BEGIN ISOLATION LEVEL READ COMMITTED; {_SETTINGS}
-    -- An application that shares the database may have chosen to risk its last commits. Zajil has not.
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
-"""
+_SETTINGS = {
+    "search_path": "zajil",
+    # A frozen process must not keep its locks.
+    "idle_in_transaction_session_timeout": "'10s'",
+    # The queue's size swings faster than its statistics, so plans are held to the indexes made for them.
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_sort": "off",
+    "jit": "off",
+    # Planning a hot statement costs more than running it.
+    "plan_cache_mode": "force_generic_plan",
+}
+# A plan made while a table was small can be ruinous once it is large, so none is kept for long.
+_PLANS_KEPT_SECONDS = 3
+
+_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; {settings}"
+# A list's best index depends on the values in its filter.
+_BEGIN_READ = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}
+    SET LOCAL plan_cache_mode = force_custom_plan;"""
+
+
+def _applying_settings(*, local: bool) -> str:
+    setting = "".join(f"SET {'LOCAL' * local} {name} = {value};" for name, value in _SETTINGS.items())
+    # An application that shares the database may have chosen to risk its last commits. Zajil has not.
+    return f"""{setting} SELECT set_config('synchronous_commit', 'on', {local})
+        WHERE current_setting('synchronous_commit') = 'off';"""
+
 
 # A deadlock, or a unique key that another transaction inserted after this one looked for it.
 _LOST_A_RACE = ("40", "23505")
@@ -69,9 +81,8 @@ class PostgresDialect(Dialect):
     skip_locked = "FOR NO KEY UPDATE SKIP LOCKED"
     share_lock = "FOR KEY SHARE OF accounts"
 
-    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Record]:
-        result = conn.exec_driver_sql(_with_arrays(bulk), tuple(zip(*rows, strict=True)))
-        return list(result.all()) if result.returns_rows else []
+    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Sequence[Any]]:
+        return _fetch(conn, _with_arrays(bulk), *zip(*rows, strict=True))
 
     def oldest_ready(self, limit: int) -> str:
         return f"""v CROSS JOIN LATERAL (
@@ -80,12 +91,20 @@ class PostgresDialect(Dialect):
 
     def try_lock_endpoints(self, conn: Connection, ids: Collection[str]) -> Collection[str]:
         locking = f"SELECT id FROM endpoints WHERE id = ANY($1::text[]) {self.skip_locked}"
-        return set(conn.exec_driver_sql(locking, (tuple(ids),)).scalars())
+        return {id for (id,) in _fetch(conn, locking, tuple(ids))}
 
     def lock_names(self, conn: Connection, names: Collection[str]) -> None:
         if stripes := sorted({zlib.crc32(name.encode()) % _LOCK_STRIPES for name in names}):
             locking = f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, stripe) FROM unnest($1::int[]) stripe"
-            conn.exec_driver_sql(locking, (tuple(stripes),))
+            _fetch(conn, locking, stripes)
+
+
+def _driver(conn: Connection) -> "asyncpg.Connection[Any]":
+    return cast("asyncpg.Connection[Any]", conn.connection.driver_connection)
+
+
+def _fetch(conn: Connection, sql: str, *arguments: Any) -> list[Sequence[Any]]:
+    return await_(_driver(conn).fetch(sql, *arguments))
 
 
 @lru_cache(maxsize=256)
@@ -99,7 +118,8 @@ class Postgres(Database):
         self.pooled = pooled
         self._connect = partial(_connect, dsn, pooled=pooled)
         self._listener: asyncpg.Connection[Any] | None = None
-        # A pooler may hand each transaction to another backend, where a named statement would be missing.
+        # A pooler may hand each transaction to another backend, which has none of our settings or statements.
+        self._settings_for_each_transaction = _applying_settings(local=True) if pooled else ""
         unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
@@ -141,7 +161,7 @@ class Postgres(Database):
         for _ in range(_RACES_RETRIED):
             try:
                 return await self._transact(work, _BEGIN_WRITE)
-            except sqlalchemy_errors.DBAPIError as error:
+            except (sqlalchemy_errors.DBAPIError, asyncpg.PostgresError) as error:
                 if not _sqlstate(error).startswith(_LOST_A_RACE):
                     raise
         raise Unavailable("The database is too contended to finish this change. Try again.")
@@ -150,13 +170,23 @@ class Postgres(Database):
         return await self._transact(work, _BEGIN_READ)
 
     async def _transact(self, work: Callable[[Connection], T], begin: str) -> T:
-        with _faults_as_unavailable():
+        def on_a_live_connection() -> T:
             while True:
-                try:
-                    async with self._engine.connect() as conn:
-                        return await conn.run_sync(_in_transaction, work, begin)
-                except _ClosedWhileIdle:
-                    continue
+                with self._engine.sync_engine.connect() as conn:
+                    if not _driver(conn).is_closed():
+                        return _in_transaction(conn, work, self._opening(conn, begin))
+                    conn.invalidate()
+
+        with _faults_as_unavailable():
+            return await greenlet_spawn(on_a_live_connection)
+
+    def _opening(self, conn: Connection, begin: str) -> str:
+        """Return all that starts a transaction, to be sent in one round trip."""
+        opening = begin.format(settings=self._settings_for_each_transaction)
+        if time.monotonic() < conn.info.get("replan_at", 0):
+            return opening
+        conn.info["replan_at"] = time.monotonic() + _PLANS_KEPT_SECONDS
+        return opening + "DISCARD PLANS"
 
     async def migrate(self) -> None:
         def upgrade(conn: Connection) -> None:
@@ -215,15 +245,8 @@ class Postgres(Database):
         await self._engine.dispose()
 
 
-class _ClosedWhileIdle(Exception):
-    """The pool handed out a dead connection. Nothing was sent on it, so another can be tried."""
-
-
 def _in_transaction(conn: Connection, work: Callable[[Connection], T], begin: str) -> T:
-    driver: asyncpg.Connection[Any] = conn.connection.driver_connection  # type: ignore[assignment]
-    if driver.is_closed():
-        conn.invalidate()
-        raise _ClosedWhileIdle
+    driver = _driver(conn)
     ended = False
     try:
         await_(driver.execute(begin))
@@ -245,13 +268,16 @@ def _in_transaction(conn: Connection, work: Callable[[Connection], T], begin: st
 
 
 async def _connect(dsn: str, *, pooled: bool) -> "asyncpg.Connection[Any]":
-    return await asyncpg.connect(
+    connection = await asyncpg.connect(
         dsn,
         timeout=_CONNECT_SECONDS,
         command_timeout=_STATEMENT_SECONDS,
         statement_cache_size=0 if pooled else 100,
         server_settings={"application_name": "zajil"},
     )
+    if not pooled:
+        await connection.execute(_applying_settings(local=False))
+    return connection
 
 
 def _for_asyncpg(url: str) -> str:

@@ -3,10 +3,12 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, NullPool, create_engine
@@ -14,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from zajil.domain.errors import ConfigError, Unavailable
 from zajil.store import schema
-from zajil.store.database import Bulk, Database, Dialect, Record, T, Values
+from zajil.store.database import Bulk, Database, Dialect, T, Values
 
 _OLDEST_VERSION = (3, 35)
 _READERS = 4
@@ -52,14 +54,12 @@ class SQLiteDialect(Dialect):
     skip_locked = ""
     share_lock = ""
 
-    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Record]:
-        found: list[Record] = []
+    def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Sequence[Any]]:
+        driver = _driver(conn)
+        found: list[Sequence[Any]] = []
         for start in range(0, len(rows), _ROWS_PER_STATEMENT):
             some = rows[start : start + _ROWS_PER_STATEMENT]
-            values = tuple([value for row in some for value in row])
-            result = conn.exec_driver_sql(_with_values(bulk, len(some)), values)
-            if result.returns_rows:
-                found += result.all()
+            found += driver.execute(_with_values(bulk, len(some)), list(chain.from_iterable(some))).fetchall()
         return found
 
     def oldest_ready(self, limit: int) -> str:
@@ -72,6 +72,10 @@ class SQLiteDialect(Dialect):
 
     def lock_names(self, conn: Connection, names: Collection[str]) -> None:
         pass
+
+
+def _driver(conn: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, conn.connection.dbapi_connection)
 
 
 @lru_cache(maxsize=1024)
@@ -110,7 +114,7 @@ class SQLite(Database):
     def _transact(self, work: Callable[[Connection], T], begin: str, pragmas: tuple[str, ...]) -> T:
         try:
             conn = self._connection(pragmas)
-            driver: sqlite3.Connection = conn.connection.dbapi_connection  # type: ignore[assignment]
+            driver = _driver(conn)
             driver.execute(begin)
             try:
                 result = work(conn)
