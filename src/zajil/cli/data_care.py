@@ -1,0 +1,100 @@
+"""`zajil backup`, `zajil copy-to` and `zajil rekey`. They work on the database itself, not through the API."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from zajil.domain.errors import ConfigError
+
+if TYPE_CHECKING:
+    from zajil.config import Settings
+
+DataDir = Annotated[Path | None, typer.Option(help="Where the server keeps its database and keys.")]
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to create. It must not exist yet.")], data_dir: DataDir = None
+) -> None:
+    """Write a consistent copy of the SQLite database, while it serves."""
+    from zajil.config.data_dir import MASTER_KEY_FILE
+    from zajil.store.backup import back_up
+
+    settings = _settings(data_dir=data_dir)
+    if settings.on_postgres:
+        raise ConfigError("zajil backup is for SQLite. Use pg_dump --schema=zajil, and keep the master key too.")
+    back_up(settings.sqlite_path, file)
+    key = "ZAJIL_MASTER_KEY" if settings.master_key else settings.data_dir / MASTER_KEY_FILE
+    typer.echo(f"Backed up {settings.sqlite_path} to {file} ({file.stat().st_size:,} bytes).")
+    typer.echo(f"To restore it you need the master key too. Keep a copy of {key}, apart from the backup.")
+
+
+def copy_to(
+    database_url: Annotated[str, typer.Argument(help="A postgresql:// URL, of a database with no Zajil data.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Copy a stopped SQLite install to PostgreSQL, where its pending work carries on."""
+    import asyncio
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from zajil.store.copying import copy_to_postgres
+
+    settings = _settings(data_dir=data_dir)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Copying", total=None)
+
+        def show(copied: int, total: int) -> None:
+            progress.update(bar, completed=copied, total=total)
+
+        counts = asyncio.run(copy_to_postgres(settings, database_url.strip(), show))
+    for table, count in counts.items():
+        if count:
+            typer.echo(f"{count:>13,}  {table}")
+    typer.echo(f"Copied {sum(counts.values()):,} rows. Every table has the same count on both sides.")
+    typer.echo("Now set ZAJIL_DATABASE_URL to that database and start Zajil, with the same master and operator keys.")
+    typer.echo(f"{settings.sqlite_path} is still there. A server started on it would send its pending work again.")
+
+
+def rekey(
+    data_dir: DataDir = None,
+    database_url: Annotated[str | None, typer.Option(help="A postgresql:// URL, in place of SQLite.")] = None,
+) -> None:
+    """Change the master key, while stopped. The new one is ZAJIL_NEW_MASTER_KEY, or is generated."""
+    import asyncio
+
+    from zajil.config.data_dir import MASTER_KEY_FILE
+    from zajil.config.settings import MIN_KEY_LENGTH
+    from zajil.store.rekeying import change_master_key
+
+    settings = _settings(data_dir=data_dir, database_url=database_url)
+    # Never a flag, which other users could read in the list of processes.
+    given = os.environ.get("ZAJIL_NEW_MASTER_KEY")
+    new_key = None if given is None else given.strip()
+    if new_key is not None and len(new_key) < MIN_KEY_LENGTH:
+        raise ConfigError(f"ZAJIL_NEW_MASTER_KEY must have {MIN_KEY_LENGTH} characters or more.")
+    resealed, retired = asyncio.run(change_master_key(settings, new_key))
+
+    database = "The PostgreSQL database" if settings.on_postgres else settings.sqlite_path
+    if resealed is None:
+        typer.echo(f"{database} is already under the new key.")
+    else:
+        typer.echo(f"{database} is now under the new key: {resealed:,} values were encrypted again.")
+    if settings.master_key:
+        typer.echo("Set ZAJIL_MASTER_KEY to the new key before starting Zajil. Keep the old one for earlier backups.")
+    else:
+        typer.echo(f"The new key is in {settings.data_dir / MASTER_KEY_FILE}. Keep a copy of it.")
+    if retired:
+        typer.echo(f"Earlier backups need the old key, which is now in {retired}.")
+
+
+def _settings(**flags: object) -> "Settings":
+    from zajil.config import load_settings
+    from zajil.telemetry import configure_logging
+
+    settings = load_settings(flags)
+    configure_logging(settings.log_level)
+    return settings
