@@ -1,5 +1,6 @@
 """Ids: a prefix and a ULID, so that sorting by id is sorting by time."""
 
+import secrets
 import threading
 
 from ulid import ULID
@@ -30,7 +31,7 @@ class Ids:
             millisecond = self._clock.now() // MILLISECOND
             if millisecond != self._millisecond:
                 self._millisecond, self._count = millisecond, 0
-                self._stem = str(ULID.from_timestamp(millisecond))[:-2]
+                self._stem = str(ULID.from_int(millisecond << 80 | secrets.randbits(79)))[:-2]
             elif self._count == len(_ENDINGS):
                 self._count = 0
                 self._stem = str(ULID.from_int(int(ULID.from_str(self._stem + "ZZ")) + 1))[:-2]
