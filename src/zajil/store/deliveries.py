@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, case, func, literal_column, select
 
@@ -129,7 +129,8 @@ _TOTALS = f"""
         coalesce(sum(CASE WHEN enabled THEN open END), 0) AS pending,
         coalesce(sum(CASE WHEN NOT enabled THEN open END), 0) AS held,
         coalesce(sum(dead), 0) AS dead,
-        min(CASE WHEN enabled THEN due_at END) AS oldest_due_at
+        min(CASE WHEN enabled THEN due_at END) AS oldest_ready_at,
+        (SELECT min(due_at) FROM deliveries WHERE phase IN ('waiting', 'leased')) AS next_timed_at
     FROM (
         SELECT
             e.disabled_at IS NULL AS enabled,
@@ -139,6 +140,15 @@ _TOTALS = f"""
         FROM endpoints e WHERE e.deleted_at IS NULL) each_endpoint"""
 
 
-def totals(conn: Connection) -> Record:
-    """Return `pending`, `held`, `dead` and `oldest_due_at` across all accounts."""
-    return conn.exec_driver_sql(_TOTALS).one()
+class Totals(NamedTuple):
+    pending: int
+    held: int
+    dead: int
+    oldest_due_at: Micros | None
+    """It is in the future when nothing is due yet."""
+
+
+def totals(conn: Connection) -> Totals:
+    """Count across all accounts. With no worker running, overdue retries are never made ready, so they count too."""
+    pending, held, dead, *times = conn.exec_driver_sql(_TOTALS).one()
+    return Totals(pending, held, dead, min((time for time in times if time is not None), default=None))
