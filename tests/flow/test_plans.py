@@ -1,0 +1,47 @@
+"""A turn's cost must not depend on any backlog, whatever the planner last learnt. Work is counted, not timed."""
+
+from zajil.actions.publication import Draft, Publication
+from zajil.dispatch.claiming import Claimer
+from zajil.dispatch.slots import Slots
+from zajil.store import queue
+
+BACKLOG = 6000
+
+
+def rows_visited(conn, work):
+    if conn.dialect.name == "sqlite":
+        steps = []
+        # A row takes the virtual machine at least four instructions.
+        conn.connection.dbapi_connection.set_progress_handler(lambda: steps.append(1), 4)
+        work()
+        conn.connection.dbapi_connection.set_progress_handler(None, 0)
+        return len(steps)
+    counting = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+        WHERE relnamespace = 'zajil'::regnamespace"""
+    before = conn.exec_driver_sql(counting).scalar()
+    work()
+    return conn.exec_driver_sql(counting).scalar() - before
+
+
+async def test_statistics_from_a_small_queue_do_not_make_a_turn_scan_a_large_one(start, receiver):
+    zajil = await start()
+    await zajil.account()
+    endpoint = await zajil.endpoint(receiver.url)
+    await zajil.publish()
+    await zajil.settle()
+    await zajil.sql("ANALYZE")
+    await zajil.services.intake.accept(Publication("acme", [Draft(type="order.paid", data=b"1")] * BACKLOG))
+    await zajil.stop()
+    zajil = await start()
+
+    def turn(conn):
+        def work():
+            queue.promote_due(conn, now=zajil.clock.now())
+            assert [tuple(row) for row in queue.survey(conn)] == [("acme", endpoint["id"], "standard")]
+            claims = Claimer(zajil.services).claim(conn, [endpoint["id"]], Slots(100)).claims
+            assert len(claims) == 3
+            queue.hand_back_if_held(conn, [(claim.delivery.id, claim.lease_token) for claim in claims])
+
+        return rows_visited(conn, work)
+
+    assert 0 < await zajil.db.write(turn) < BACKLOG / 5
