@@ -1,5 +1,6 @@
 """Send mail through the operator's SMTP server."""
 
+import asyncio
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
 from urllib.parse import unquote, urlsplit
@@ -7,7 +8,8 @@ from urllib.parse import unquote, urlsplit
 from zajil.config import Settings
 from zajil.domain.clock import Micros, to_datetime
 
-TIMEOUT_SECONDS = 20
+# For the whole conversation. It ends before the mail is due again, and before its loop would count as stalled.
+DEADLINE_SECONDS = 45
 
 _DEFAULT_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 
@@ -35,18 +37,20 @@ async def send(settings: Settings, message: EmailMessage) -> list[str]:
     import aiosmtplib
 
     server = urlsplit(settings.smtp_url or "")
+    # Loading certificates takes a tenth of a second, which deliveries should not wait for.
+    tls_context = None if server.scheme == "smtp" else await asyncio.to_thread(settings.tls_context)
     try:
-        refused, _ = await aiosmtplib.send(
-            message,
-            hostname=server.hostname,
-            port=server.port or _DEFAULT_PORTS[server.scheme],
-            username=server.username and unquote(server.username),
-            password=server.password and unquote(server.password),
-            use_tls=server.scheme == "smtps",
-            start_tls=server.scheme == "smtp+starttls",
-            tls_context=settings.tls_context(),
-            timeout=TIMEOUT_SECONDS,
-        )
+        async with asyncio.timeout(DEADLINE_SECONDS):
+            refused, _ = await aiosmtplib.send(
+                message,
+                hostname=server.hostname,
+                port=server.port or _DEFAULT_PORTS[server.scheme],
+                username=unquote(server.username or "") or None,
+                password=unquote(server.password or ""),
+                use_tls=server.scheme == "smtps",
+                start_tls=server.scheme == "smtp+starttls",
+                tls_context=tls_context,
+            )
     except (aiosmtplib.SMTPException, OSError) as error:
-        raise MailError(str(error)) from error
+        raise MailError(str(error) or f"No answer within {DEADLINE_SECONDS} s") from error
     return list(refused)

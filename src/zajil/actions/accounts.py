@@ -21,7 +21,7 @@ Email = Annotated[str, Field(max_length=254, pattern=EMAIL_PATTERN)]
 class AccountChange(Form):
     name: Label | None = None
     admin_emails: list[Email] = Field(default_factory=list, max_length=20)
-    locale: Locale = "en"
+    locale: Locale | None = Field(default=None, description="Without it, mail is in English.")
 
 
 class NewAccount(AccountChange):
@@ -32,7 +32,7 @@ class Account(View):
     id: str
     name: str | None
     admin_emails: list[str]
-    locale: Locale
+    locale: Locale | None
     created_at: StoredTime
 
 

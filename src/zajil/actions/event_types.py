@@ -4,15 +4,15 @@ import json
 from collections.abc import Collection
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 from sqlalchemy import Connection
 
-from zajil.actions import audit, lookups
+from zajil.actions import audit, lookups, own_events
 from zajil.actions.catalogue import compile_schema, not_in_catalogue
 from zajil.actions.models import EventType, Form, Page, PageQuery, Prose, StoredTime, View, paginate
 from zajil.actions.services import Services
 from zajil.domain.errors import NotFound
-from zajil.domain.events import RESERVED_PREFIXES
+from zajil.domain.events import PLUGIN_PREFIX
 from zajil.domain.matching import EVERYTHING, patterns_matching
 from zajil.domain.roles import Actor, Right
 from zajil.domain.validation import to_invalid
@@ -38,9 +38,15 @@ def _storable(value: Any) -> Any:
     return value
 
 
+def _shaped_like_a_schema(value: Any) -> Any:
+    if not isinstance(value, dict | bool | None):
+        raise ValueError('Give the schema as a JSON object, like {"type": "object"}')
+    return _storable(value)
+
+
 class EventTypeForm(Form):
     description: Prose
-    json_schema: Annotated[dict[str, Any] | bool | None, AfterValidator(_storable)] = Field(
+    json_schema: Annotated[dict[str, Any] | bool | None, BeforeValidator(_shaped_like_a_schema)] = Field(
         default=None, alias="schema", description="A JSON Schema that `data` must fit."
     )
     example: Annotated[Any, AfterValidator(_storable)] = None
@@ -111,10 +117,11 @@ async def delete_event_type(services: Services, actor: Actor, name: str) -> None
 
 
 def check_subscriptions(conn: Connection, services: Services, patterns: Collection[str]) -> None:
-    """In strict mode, each pattern must match a type in the catalogue. Reserved types need no entry."""
+    """In strict mode, each pattern must match a type in the catalogue. Zajil's and plugins' need no entry."""
     if not (services.settings.strict_event_types and patterns):
         return
-    known = {EVERYTHING} | {pattern for name in event_types.schemas(conn) for pattern in patterns_matching(name)}
+    names = (*event_types.schemas(conn), *own_events.TYPES)
+    known = {EVERYTHING} | {pattern for name in names for pattern in patterns_matching(name)}
     for pattern in patterns:
-        if pattern not in known and not pattern.startswith(RESERVED_PREFIXES):
+        if pattern not in known and not pattern.startswith(PLUGIN_PREFIX):
             raise not_in_catalogue(pattern, field="event_types")

@@ -54,10 +54,15 @@ async def create_key(services: Services, actor: Actor, form: NewKey) -> CreatedK
             hash=fingerprint(key),
             created_at=services.clock.now(),
         )
-        audit.record(conn, services, actor, "key.created", account_id, row.id, role=form.role)
+        audit.record(conn, services, actor, "key.created", account_id, row.id, **_description(row))
         return row
 
     return CreatedKey.model_validate({**(await services.db.write(create))._asdict(), "key": key})
+
+
+def _description(key: Record) -> dict[str, str]:
+    """The audit log names an actor by key id, so it must still say whose that was once the key is gone."""
+    return {name: value for name in ("role", "name", "endpoint_id") if (value := getattr(key, name))}
 
 
 def _check_reach(form: NewKey, scope: Scope) -> None:
@@ -81,7 +86,7 @@ async def delete_key(services: Services, actor: Actor, id: str) -> None:
 
     def delete(conn: Connection) -> None:
         row = lookups.found(keys.remove(conn, scope, id), "key", id)
-        audit.record(conn, services, actor, "key.deleted", row.account_id, id, role=row.role)
+        audit.record(conn, services, actor, "key.deleted", row.account_id, id, **_description(row))
 
     await services.db.write(delete)
     services.keyring.forget()

@@ -72,7 +72,7 @@ def raise_notice(
         account_id=account_id,
         kind=kind,
         facts=dict(facts),
-        locale=account.locale if account else "en",
+        locale=account.locale if account and account.locale else "en",
         recipients=recipients,
         created_at=now,
         mail_due_at=now if recipients else None,

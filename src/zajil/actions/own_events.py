@@ -14,6 +14,11 @@ from zajil.domain.health import DisabledReason
 from zajil.domain.roles import Actor
 from zajil.store.wakeups import Hint
 
+ENDPOINT_DISABLED = "zajil.endpoint.disabled"
+DELIVERY_DEAD = "zajil.delivery.dead"
+SECRET_REVOKED = "zajil.secret.revoked"
+TYPES = (ENDPOINT_DISABLED, DELIVERY_DEAD, SECRET_REVOKED)
+
 
 class DeadLetter(NamedTuple):
     """The data of a `zajil.delivery.dead`."""
@@ -30,27 +35,17 @@ class DeadLetter(NamedTuple):
 def deliveries_died(conn: Connection, services: Services, letters: Iterable[DeadLetter]) -> set[Hint]:
     """The death of one of Zajil's own events raises no other."""
     others = [(dead.account_id, dead._asdict()) for dead in letters if not dead.event_type.startswith(OWN_PREFIX)]
-    return _raise(conn, services, "zajil.delivery.dead", others)
+    return _raise(conn, services, DELIVERY_DEAD, others)
 
 
 def endpoint_disabled(
     conn: Connection, services: Services, account_id: str, endpoint_id: str, reason: DisabledReason
 ) -> set[Hint]:
-    return _raise(
-        conn,
-        services,
-        "zajil.endpoint.disabled",
-        [(account_id, {"endpoint_id": endpoint_id, "reason": reason})],
-    )
+    return _raise(conn, services, ENDPOINT_DISABLED, [(account_id, {"endpoint_id": endpoint_id, "reason": reason})])
 
 
 def secret_revoked(conn: Connection, services: Services, account_id: str, endpoint_id: str, actor: Actor) -> set[Hint]:
-    return _raise(
-        conn,
-        services,
-        "zajil.secret.revoked",
-        [(account_id, {"endpoint_id": endpoint_id, "actor": actor.name})],
-    )
+    return _raise(conn, services, SECRET_REVOKED, [(account_id, {"endpoint_id": endpoint_id, "actor": actor.name})])
 
 
 def _raise(conn: Connection, services: Services, type: str, events: list[tuple[str, dict[str, Any]]]) -> set[Hint]:

@@ -11,7 +11,7 @@ from zajil.domain.errors import Conflict, Invalid
 from zajil.domain.profiles import BUILT_IN, Profile, new_secret
 from zajil.domain.roles import Actor, Right, Scope
 from zajil.domain.secrets import MAX_EARLIER_SECRETS, usable
-from zajil.store import endpoints, secrets
+from zajil.store import accounts, endpoints, secrets
 from zajil.store.database import Record
 from zajil.store.wakeups import Hint
 
@@ -64,7 +64,9 @@ async def rotate_secret(services: Services, actor: Actor, endpoint_id: str, form
                 f"{MAX_EARLIER_SECRETS} earlier secrets are still valid. Wait for one to expire, or revoke them.",
                 code="too_many_secrets",
             )
-        audit.record(conn, services, actor, "secret.rotated", endpoint.account_id, endpoint_id)
+        audit.record(
+            conn, services, actor, "secret.rotated", endpoint.account_id, endpoint_id, overlap_seconds=overlap // SECOND
+        )
         secret = choose_secret(profile, form.secret)
         return _replace(conn, services, endpoint_id, secret, old_expires_at=now + overlap if overlap else None)
 
@@ -79,7 +81,8 @@ async def revoke_secret(services: Services, actor: Actor, endpoint_id: str, form
         secret = choose_secret(profile, form.secret)
         if form.secret is not None:
             revoked = secrets.of_endpoints(conn, [endpoint_id])[endpoint_id]
-            if any(services.vault.open(old.sealed) == secret for old in revoked):
+            # Keys are compared, since one key can be spelt in several ways.
+            if profile.scheme.key(secret) in {profile.scheme.key(services.vault.open(old.sealed)) for old in revoked}:
                 raise Invalid("This is one of the secrets being revoked. Choose a new one.", field="secret")
         secrets.erase_earlier(conn, endpoint_id)
         replaced = _replace(conn, services, endpoint_id, secret, old_expires_at=None)
@@ -97,6 +100,8 @@ async def view_automation_secret(services: Services, actor: Actor, account_id: s
     actor.require(Right.MANAGE, account_id)
 
     def reveal(conn: Connection) -> RevealedSecret:
+        # Held, or the entry could be written after the account's erasure, and pass to the next owner of its id.
+        accounts.hold_versions(conn, [account_id])
         account = lookups.account(conn, account_id)
         audit.record(conn, services, actor, "automation_secret.viewed", account_id, account_id)
         return RevealedSecret(secret=services.vault.open(account.automation_secret))

@@ -24,9 +24,10 @@ class Health(NamedTuple):
 def after(
     health: Health, attempts: Iterable[Attempt], profile: Profile, *, max_concurrency: int | None
 ) -> tuple[Health, tuple[DisabledReason, Attempt] | None]:
-    """Return the health that these attempts leave, and the first of them that disables the endpoint."""
+    """Return the health that these attempts leave, and the one that disables the endpoint, if any does."""
     failures, failing_since, last_success_at, window = health
-    disabling: tuple[DisabledReason, Attempt] | None = None
+    gone: tuple[DisabledReason, Attempt] | None = None
+    failing: tuple[DisabledReason, Attempt] | None = None
     for attempt in attempts:
         if attempt.cause == "timeout":
             window = max(1, window // 2)
@@ -34,7 +35,7 @@ def after(
             window = min(window + 1, max_concurrency or DEFAULT_CONCURRENCY)
 
         if attempt.succeeded:
-            failures, failing_since = 0, None
+            failures, failing_since, failing = 0, None, None
             # Kept to the second, so that a busy, healthy endpoint's row is seldom written.
             if last_success_at is None or attempt.ended_at - last_success_at >= SECOND:
                 last_success_at = attempt.ended_at
@@ -43,9 +44,9 @@ def after(
         failures += 1
         failing_since = attempt.started_at if failing_since is None else failing_since
         if attempt.status_code in profile.disable_on:
-            disabling = disabling or ("gone", attempt)
+            gone = gone or ("gone", attempt)
         elif (
             0 < profile.disable_after_failures <= failures and attempt.ended_at - failing_since >= profile.disable_after
         ):
-            disabling = disabling or ("failing", attempt)
-    return Health(failures, failing_since, last_success_at, window), disabling
+            failing = failing or ("failing", attempt)
+    return Health(failures, failing_since, last_success_at, window), gone or failing
