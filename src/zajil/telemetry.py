@@ -2,24 +2,27 @@
 
 import logging
 import sys
+import traceback
+from collections.abc import Iterator
 from typing import get_args
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
 from zajil.domain.deliveries import AttemptCause
+from zajil.domain.errors import Overloaded, Unavailable
 
 log: structlog.stdlib.BoundLogger = structlog.stdlib.get_logger("zajil")
 
 
 def configure_logging(level: str) -> None:
     """Write to standard error: for people on a terminal, and as JSON lines anywhere else."""
-    rendering: list[structlog.typing.Processor]
-    if sys.stderr.isatty():
-        # The default traceback shows local variables, and those hold payloads and secrets.
-        rendering = [structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)]
-    else:
-        rendering = [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+    rendering: list[structlog.typing.Processor] = [
+        structlog.processors.ExceptionRenderer(lambda exc_info: "".join(_describe(exc_info[1], set())).rstrip()),
+        structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+        if sys.stderr.isatty()
+        else structlog.processors.JSONRenderer(),
+    ]
     stamping: list[structlog.typing.Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
@@ -38,6 +41,26 @@ def configure_logging(level: str) -> None:
         )
     )
     logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+
+
+# Their messages name code. Any other may quote a value: PostgreSQL's, for one, can hold a whole row.
+_SAFE_TO_QUOTE = (AttributeError, ImportError, NameError, TypeError)
+
+
+def _describe(error: BaseException | None, seen: set[int]) -> Iterator[str]:
+    """Yield a traceback, causes first, with a database's or the system's code in place of each message."""
+    if error is None or id(error) in seen:
+        return
+    seen.add(id(error))
+    yield from _describe(error.__cause__ or (None if error.__suppress_context__ else error.__context__), seen)
+    for member in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+        yield from _describe(member, seen)
+    yield "Traceback (most recent call last):\n"
+    yield from traceback.format_tb(error.__traceback__)
+    codes = (getattr(error, name, None) for name in ("sqlstate", "sqlite_errorname", "errno"))
+    said = error if isinstance(error, _SAFE_TO_QUOTE) else next(filter(None, codes), "(message withheld)")
+    yield f"{type(error).__module__}.{type(error).__qualname__}: {said}\n"
 
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15)
@@ -45,6 +68,8 @@ _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15)
 
 class Metrics:
     def __init__(self) -> None:
+        # A second series for each counter, which says only when the process started.
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(namespace="zajil", registry=registry)
         self.accepted = Counter("zajil_events_accepted", "Events stored.", registry=registry)
@@ -54,6 +79,9 @@ class Metrics:
             ["code"],
             registry=registry,
         )
+        # Prometheus sees no increase in a series that first appears at 1.
+        for refusal in (Overloaded, Unavailable):
+            self.refused.labels(refusal.code)
         self.inbound_refusals = Counter(
             "zajil_inbound_refusals", "Inbound requests refused.", ["adapter", "status"], registry=registry
         )

@@ -1,0 +1,60 @@
+# Example alert rules for Prometheus. They expect a scrape job named zajil, and their thresholds are a place to start.
+# Backlog figures describe the whole database and are the same in every process, so they take max, never sum.
+groups:
+  - name: zajil
+    rules:
+      - alert: ZajilDown
+        expr: up{job="zajil"} == 0 or absent(up{job="zajil"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus cannot scrape Zajil. Check the process, and the operator key in the scrape job.
+
+      - alert: ZajilNotReady
+        expr: zajil_ready == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Zajil runs but is not ready. Its /readyz says why.
+
+      - alert: ZajilRefusingRequests
+        expr: sum by (code) (rate(zajil_requests_refused_total[2m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Events are being turned away, for overload or a database fault.
+
+      - alert: ZajilDeliveriesLate
+        expr: max(zajil_oldest_due_age_seconds) > 300
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A due delivery has waited over five minutes. Check the workers, then the endpoint with the backlog.
+
+      - alert: ZajilMostAttemptsFailing
+        expr: >
+          sum(rate(zajil_attempts_total{outcome!="success"}[5m])) / sum(rate(zajil_attempts_total[5m])) > 0.5
+          and sum(rate(zajil_attempts_total[5m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over half of all attempts fail. If the outcome is dns, connection or tls, check Zajil's own network.
+
+      - alert: ZajilNewDeadLetters
+        expr: sum(increase(zajil_deliveries_died_total[1h])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: Deliveries have become dead letters. Replay them once their receiver is fixed.
+
+      - alert: ZajilInboundRefused
+        expr: sum by (adapter) (rate(zajil_inbound_refusals_total{status=~"400|401"}[10m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Inbound requests keep being refused. The source's request log says why; check its secret and the clock.
+
+      - alert: ZajilOutboxRowsRejected
+        expr: sum(increase(zajil_outbox_rejected_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Outbox rows could not be published. Each is in zajil.outbox_rejected with its reason.
