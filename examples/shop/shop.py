@@ -1,0 +1,39 @@
+"""A shop that takes Stripe payments in through Zajil, and tells its customer of each paid order."""
+
+import os
+
+import psycopg
+from flask import Flask, request
+
+from zajil.outbox import publish_psycopg
+from zajil.verify import MemoryStore, Receiver, Webhook
+
+app = Flask(__name__)
+# Memory is enough here: after a restart, the orders table still stops a repeat.
+receiver = Receiver("standard", secrets=[os.environ["SHOP_SECRET"]], store=MemoryStore())
+
+ADD_ORDER_IF_NEW = """
+    INSERT INTO orders (payment_id, account, amount, currency) VALUES (%s, %s, %s, %s)
+    ON CONFLICT (payment_id) DO NOTHING RETURNING id"""
+
+
+def take_payment(webhook: Webhook) -> None:
+    if webhook.type != "payment.succeeded":
+        return
+    payment = webhook.data
+    # The checkout puts the customer's Zajil account in the PaymentIntent's metadata.
+    account = payment["raw"]["data"]["object"]["metadata"]["account"]
+    amount, currency = payment["amount"], payment["currency"]
+    # This block is one transaction: the order and its event both exist, or neither does.
+    with psycopg.connect(os.environ["DATABASE_URL"]) as connection:
+        order = connection.execute(ADD_ORDER_IF_NEW, (payment["payment_id"], account, amount, currency)).fetchone()
+        if order:
+            publish_psycopg(
+                connection, account, "order.paid", {"order": order[0], "amount": amount, "currency": currency}
+            )
+
+
+@app.post("/webhooks")
+def webhooks() -> tuple[str, int]:
+    reply = receiver.handle(request.get_data(), request.headers, take_payment)
+    return reply.reason, reply.status
