@@ -1,9 +1,9 @@
 """Lease due deliveries, endpoint by endpoint, so that no backlog stands in another endpoint's way."""
 
-import secrets
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from random import Random
 
 from sqlalchemy import Connection
 
@@ -47,6 +47,7 @@ class Claimed:
 class Claimer:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._tokens = Random()
         self._targets: OrderedDict[str, Target] = OrderedDict()
 
     def claim(self, conn: Connection, endpoint_ids: Collection[str], slots: Slots) -> Claimed:
@@ -90,7 +91,7 @@ class Claimer:
         now: Micros,
     ) -> list[Claim]:
         large = events.data_of(conn, {delivery.event_id for delivery in due if delivery.small_data is None})
-        lease_token = secrets.randbits(63)
+        lease_token = self._tokens.getrandbits(63)
         claims = []
         for delivery in due:
             target = targets[delivery.endpoint_id]

@@ -1,7 +1,7 @@
 """Ids: a prefix and a ULID, so that sorting by id is sorting by time."""
 
-import secrets
 import threading
+from random import Random
 
 from ulid import ULID
 
@@ -19,6 +19,7 @@ class Ids:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
+        self._chance = Random()
         self._lock = threading.Lock()
         self._millisecond = -1
         self._stem = ""
@@ -31,7 +32,7 @@ class Ids:
             millisecond = self._clock.now() // MILLISECOND
             if millisecond != self._millisecond:
                 self._millisecond, self._count = millisecond, 0
-                self._stem = str(ULID.from_int(millisecond << 80 | secrets.randbits(79)))[:-2]
+                self._stem = str(ULID.from_int(millisecond << 80 | self._chance.getrandbits(79)))[:-2]
             elif self._count == len(_ENDINGS):
                 self._count = 0
                 self._stem = str(ULID.from_int(int(ULID.from_str(self._stem + "ZZ")) + 1))[:-2]
