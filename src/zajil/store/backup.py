@@ -1,45 +1,15 @@
-"""Read a SQLite database from outside its server, and back it up."""
+"""Back up a SQLite database from outside its server."""
 
 import os
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-
-from sqlalchemy import Connection, NullPool, create_engine
-from sqlalchemy.exc import DBAPIError
 
 from zajil.config.data_dir import move_durably
 from zajil.domain.errors import ConfigError
-from zajil.store import schema
-
-
-@contextmanager
-def snapshot(path: Path) -> Iterator[Connection]:
-    """Yield one unchanging view of a Zajil database, or raise `ConfigError`.
-
-    The file is opened read-only. Any other connection would checkpoint the log if it was the last to close,
-    and only the server's writer may do that.
-    """
-    if not path.is_file():
-        raise ConfigError(f"There is no database at {path}. Name the server's data directory with --data-dir.")
-    engine = create_engine(
-        "sqlite://",
-        creator=lambda: sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True),
-        poolclass=NullPool,
-    )
-    with ExitStack() as stack:
-        try:
-            conn = stack.enter_context(engine.connect())
-            conn.exec_driver_sql("BEGIN")
-            revision = schema.current_revision(conn)
-        except DBAPIError as error:
-            raise ConfigError(f"Cannot read {path}: {error.orig}.") from error
-        if revision is None:
-            raise ConfigError(f"{path} is not a Zajil database. Name the server's data directory with --data-dir.")
-        schema.refuse_if_unusable(revision)
-        yield conn
+from zajil.store.existing import snapshot
 
 
 def back_up(database: Path, file: Path) -> None:

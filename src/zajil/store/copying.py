@@ -15,8 +15,7 @@ from zajil.config import Settings
 from zajil.config.settings import POSTGRES_SCHEMES
 from zajil.domain.errors import ConfigError, Unavailable
 from zajil.store import schema
-from zajil.store.backup import snapshot
-from zajil.store.opening import open_database
+from zajil.store.existing import open_existing, snapshot
 from zajil.store.postgres import Postgres
 from zajil.store.slices import count_rows
 from zajil.store.tables import metadata
@@ -34,13 +33,9 @@ async def copy_to_postgres(settings: Settings, url: str, on_progress: OnProgress
         raise ConfigError("copy-to copies from SQLite, but ZAJIL_DATABASE_URL names PostgreSQL. Set that afterwards.")
     if not url.startswith(POSTGRES_SCHEMES):
         raise ConfigError("Give the database to copy to as postgresql://user:password@host/database.")
-    # Opening would create a database where there is none.
-    with snapshot(settings.sqlite_path):
-        pass
     try:
         async with AsyncExitStack() as stack:
-            # Its lock keeps a server from starting meanwhile.
-            stack.push_async_callback((await open_database(settings)).close)
+            stack.push_async_callback((await open_existing(settings)).close)
             source = stack.enter_context(snapshot(settings.sqlite_path))
             counts = {table.name: count_rows(source, table) for table in metadata.sorted_tables}
             target = await Postgres.open(url)

@@ -5,17 +5,19 @@ file is written to `master.key.next` before that commit and takes the place of `
 finds both files asks the database which one counts.
 """
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, Table, bindparam, select, update
+from sqlalchemy import Column, Connection, bindparam, select, update
 
 from zajil.config import Settings, data_dir
 from zajil.crypto import Unreadable, Vault
 from zajil.domain.errors import ConfigError, Unavailable
-from zajil.store import installation
-from zajil.store.backup import snapshot
-from zajil.store.opening import open_database
+from zajil.store import installation, schema
+from zajil.store.database import Database
+from zajil.store.existing import open_existing
 from zajil.store.servers import refuse_if_serving
 from zajil.store.slices import slices
 from zajil.store.tables import metadata
@@ -34,18 +36,15 @@ async def change_master_key(settings: Settings, new_key: str | None) -> Rekeyed:
     """With no `new_key`, one is generated. Raises `ConfigError`."""
     if settings.master_key and not new_key:
         raise ConfigError("The master key is a setting here, so set ZAJIL_NEW_MASTER_KEY to the one that replaces it.")
-    if not settings.on_postgres:
-        # Opening would create a database where there is none.
-        with snapshot(settings.sqlite_path):
-            pass
-    db = await open_database(settings)
     try:
-        count = await db.write(_reseal_unless_done, settings, new_key, pooled=getattr(db, "pooled", False))
-        return Rekeyed(count, await db.read(finish_key_swap, settings))
+        db, rekey = await _open(settings)
+        try:
+            resealed = await db.write(rekey, settings, new_key)
+            return Rekeyed(resealed, await db.read(finish_key_swap, settings))
+        finally:
+            await db.close()
     except Unavailable as error:
-        raise ConfigError(f"{error} Nothing was lost; run zajil rekey again.") from error
-    finally:
-        await db.close()
+        raise ConfigError(f"{error} Nothing was lost; fix that and run zajil rekey again.") from error
 
 
 def finish_key_swap(conn: Connection, settings: Settings) -> Path | None:
@@ -54,13 +53,32 @@ def finish_key_swap(conn: Connection, settings: Settings) -> Path | None:
     return data_dir.swap_master_key(settings) if next_key and _is_under(conn, next_key) else None
 
 
-def _reseal_unless_done(conn: Connection, settings: Settings, new_key: str | None, *, pooled: bool) -> int | None:
-    if settings.on_postgres:
-        refuse_if_serving(conn, pooled=pooled)
-        # A server reads this table before anything else, so one that starts now waits, then finds the new key.
-        conn.exec_driver_sql("LOCK TABLE installation")
-    if installation.get(conn) is None:
+async def _open(settings: Settings) -> tuple[Database, Callable[[Connection, Settings, str | None], int | None]]:
+    """Return the database, and the transaction that suits it."""
+    if not (settings.database_url and settings.on_postgres):
+        return await open_existing(settings), _reseal_unless_done
+    # A server imports this module too, and one on SQLite has no use for the driver.
+    from zajil.store.postgres import Postgres
+
+    # Not yet migrated: that must wait until no server is found.
+    db = await Postgres.open(settings.database_url)
+    return db, partial(_reseal_if_alone, pooled=db.pooled)
+
+
+def _reseal_if_alone(conn: Connection, settings: Settings, new_key: str | None, *, pooled: bool) -> int | None:
+    if schema.current_revision(conn) is None:
         raise ConfigError("No Zajil has run on this database, so it has no key to change. Check ZAJIL_DATABASE_URL.")
+    refuse_if_serving(conn, pooled=pooled)
+    schema.upgrade(conn)
+    # A server checks its key against this table, so one that starts now waits, then finds the new key.
+    conn.exec_driver_sql("LOCK TABLE installation")
+    resealed = _reseal_unless_done(conn, settings, new_key)
+    # Again, for a server that had lost its connections at the first look.
+    refuse_if_serving(conn, pooled=pooled)
+    return resealed
+
+
+def _reseal_unless_done(conn: Connection, settings: Settings, new_key: str | None) -> int | None:
     old, begun = data_dir.master_key(settings), data_dir.next_master_key(settings)
     if begun and _is_under(conn, begun):
         if new_key not in (None, begun):
@@ -78,18 +96,12 @@ def _reseal_unless_done(conn: Connection, settings: Settings, new_key: str | Non
     if old.file:
         data_dir.save_next_master_key(settings, new_key)
     vaults = Vault(old.text), Vault(new_key)
-    count = sum(_reseal(conn, table, column, *vaults) for table, column in sealed_columns())
-    if settings.on_postgres:
-        # Again, for a server that had lost its connections at the first look.
-        refuse_if_serving(conn, pooled=pooled)
-    return count
+    sealed = [column for table in metadata.sorted_tables for column in table.c if column.info.get("sealed")]
+    return sum(_reseal(conn, column, *vaults) for column in sealed)
 
 
-def sealed_columns() -> list[tuple[Table, Column[bytes]]]:
-    return [(table, column) for table in metadata.sorted_tables for column in table.c if column.info.get("sealed")]
-
-
-def _reseal(conn: Connection, table: Table, column: Column[bytes], old: Vault, new: Vault) -> int:
+def _reseal(conn: Connection, column: Column[bytes], old: Vault, new: Vault) -> int:
+    table = column.table
     key = {f"key_{part.name}": part for part in table.primary_key}
     reading = select(column, *key.values()).where(column.is_not(None))
     writing = update(table).where(*(part == bindparam(name) for name, part in key.items()))

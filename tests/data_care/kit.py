@@ -1,0 +1,47 @@
+"""Rows for every table, made from the metadata, so that a table added later is tested too."""
+
+from sqlalchemy import JSON, insert, select
+
+from zajil.config import Settings
+from zajil.store.tables import installation, metadata
+
+NEW_KEY = "a-new-master-key-for-tests-0123456789abcdef"
+
+
+def settings_of(tmp_path, **settings):
+    """The settings of a command that is run beside the `start` fixture's server."""
+    return Settings(data_dir=tmp_path / "data", **settings)
+
+
+def fill_every_table(conn, vault, *, rows):
+    for table in metadata.sorted_tables:
+        if table is not installation:
+            conn.execute(insert(table), [{c.name: _value(c, n, vault) for c in table.c} for n in range(1, rows + 1)])
+
+
+def _value(column, n, vault):
+    if column.nullable and n % 3 == 0:
+        return None
+    if column.info.get("sealed"):
+        return vault.seal(f"{column} {n}")
+    if isinstance(column.type, JSON):
+        return {"list": [n, "زاجل", None]}
+    # Rows share the first part of a compound key, so that a batch can end in the middle of one.
+    if column.primary_key and column is not list(column.table.primary_key)[-1]:
+        n //= 7
+    values = {str: f"{n} ز'\\", int: n, float: n / 3, bool: n % 2 == 0, bytes: b"\0\xff%d" % n}
+    return values[column.type.python_type]
+
+
+def every_row(conn, vault=None):
+    """With a vault, sealed values are opened, which fails unless it has their key."""
+
+    def shown(column, value):
+        return vault.open(value) if vault and value is not None and column.info.get("sealed") else value
+
+    return {
+        table.name: [
+            tuple(map(shown, table.c, row)) for row in conn.execute(select(table).order_by(*table.primary_key))
+        ]
+        for table in metadata.sorted_tables
+    }
