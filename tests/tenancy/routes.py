@@ -1,0 +1,181 @@
+"""Who may call each route, and a request that it accepts. A route with no rule here fails the tests."""
+
+from dataclasses import dataclass
+from itertools import count
+from string import Formatter
+
+from tests.tenancy.kit import bearer, new_key
+
+OPERATOR = {"operator"}
+PUBLISHERS = {"operator", "publisher"}
+OWNERS = {"operator", "owner"}
+ADMINS = OWNERS | {"admin"}
+READERS = ADMINS | {"viewer"}
+ROLES = READERS | {"publisher", "plugin"}
+
+_numbers = count()
+
+
+@dataclass
+class Rule:
+    roles: set[str]
+    id: str | None = None
+    """What `{id}` stands for: the name of a method of `Tenant`."""
+    body: dict | None = None
+    audit: str | None = None
+    """The action that it writes to the audit log."""
+    sends: bool = False
+    """Whether it makes a request of its own at once."""
+
+
+EVENT = {"type": "order.paid", "data": {}}
+# No test that sends anything uses this address, and the stub resolver does not know it.
+NOWHERE = "https://nowhere.example/hook"
+
+RULES = {
+    "GET /metrics": Rule(OPERATOR),
+    "POST /accounts": Rule(OPERATOR, body={"id": "{unique}"}, audit="account.created"),
+    "GET /accounts": Rule(READERS),
+    "GET /accounts/{account}": Rule(READERS),
+    "PATCH /accounts/{account}": Rule(OWNERS, body={"admin_emails": ["ops@acme.example"]}, audit="account.changed"),
+    "DELETE /accounts/{account}": Rule(OPERATOR, "spare_account", audit="account.deleted"),
+    "GET /accounts/{account}/automation/secret": Rule(ADMINS, audit="automation_secret.viewed"),
+    "POST /accounts/{account}/automation/secret/rotate": Rule(ADMINS, body={}, audit="automation_secret.rotated"),
+    "GET /accounts/{account}/audit": Rule(ADMINS),
+    "GET /audit": Rule(OPERATOR),
+    "POST /accounts/{account}/portal-links": Rule(READERS, body={"role": "viewer"}, audit="portal_link.created"),
+    "POST /keys": Rule(OWNERS, body={"role": "viewer", "account_id": "{account}"}, audit="key.created"),
+    "GET /keys": Rule(OWNERS),
+    "DELETE /keys/{id}": Rule(OWNERS, "spare_key", audit="key.deleted"),
+    "POST /accounts/{account}/endpoints": Rule(
+        ADMINS, body={"url": NOWHERE, "event_types": ["never"]}, audit="endpoint.created"
+    ),
+    "GET /accounts/{account}/endpoints": Rule(READERS),
+    "GET /endpoints/{id}": Rule(READERS, "plugin"),
+    "PATCH /endpoints/{id}": Rule(ADMINS, "spare_endpoint", {"description": "Billing"}, "endpoint.changed"),
+    "DELETE /endpoints/{id}": Rule(ADMINS, "spare_endpoint", audit="endpoint.deleted"),
+    "POST /endpoints/{id}/test": Rule(ADMINS | {"plugin"}, "plugin", audit="endpoint.tested", sends=True),
+    "POST /endpoints/{id}/secret/rotate": Rule(ADMINS, "spare_endpoint", {}, "secret.rotated"),
+    "POST /endpoints/{id}/secret/revoke": Rule(ADMINS, "spare_endpoint", {}, "secret.revoked"),
+    "POST /accounts/{account}/events": Rule(PUBLISHERS, body=EVENT),
+    "POST /accounts/{account}/events/batch": Rule(PUBLISHERS, body={"events": [EVENT]}),
+    "GET /accounts/{account}/events": Rule(READERS),
+    "GET /events/{id}": Rule(READERS, "event"),
+    "DELETE /events/{id}": Rule(OPERATOR, "event", audit="event.erased"),
+    "GET /accounts/{account}/deliveries": Rule(READERS | {"plugin"}),
+    "GET /accounts/{account}/deliveries/summary": Rule(READERS | {"plugin"}),
+    "GET /deliveries/{id}": Rule(READERS | {"plugin"}, "pending"),
+    "POST /deliveries/{id}/retry": Rule(ADMINS, "pending", audit="delivery.retried"),
+    "POST /deliveries/{id}/replay": Rule(ADMINS, "dead", audit="delivery.replayed"),
+    "POST /deliveries/{id}/cancel": Rule(ADMINS, "pending", audit="delivery.cancelled"),
+    "POST /accounts/{account}/deliveries/retry": Rule(ADMINS, "pending", {}, "deliveries.retried"),
+    "POST /accounts/{account}/deliveries/replay": Rule(ADMINS, "dead", {}, "deliveries.replayed"),
+    "POST /accounts/{account}/deliveries/cancel": Rule(ADMINS, "pending", {}, "deliveries.cancelled"),
+    "GET /event-types": Rule(ROLES),
+    "GET /event-types/{name}": Rule(ROLES, "event_type"),
+    "PUT /event-types/{name}": Rule(OPERATOR, "event_type", {"description": "Paid"}, "event_type.saved"),
+    "DELETE /event-types/{name}": Rule(OPERATOR, "event_type", audit="event_type.deleted"),
+    "POST /accounts/{account}/sources": Rule(
+        ADMINS, body={"adapter": "github", "credentials": {"secret": "for-github"}}, audit="source.created"
+    ),
+    "GET /accounts/{account}/sources": Rule(ADMINS),
+    "GET /sources/{id}": Rule(ADMINS, "source"),
+    "PATCH /sources/{id}": Rule(ADMINS, "source", {"allowed_source_ips": []}, "source.changed"),
+    "DELETE /sources/{id}": Rule(ADMINS, "source", audit="source.deleted"),
+    "GET /sources/{id}/requests": Rule(ADMINS, "source"),
+    "POST /plugins/{id}/webhook-secret/rotate": Rule(ADMINS, "spare_endpoint", {}, "secret.rotated"),
+    "POST /plugins/{id}/webhook-secret/revoke": Rule(ADMINS, "spare_endpoint", {}, "secret.revoked"),
+    "GET /plugins/{id}/webhook-dlq": Rule(READERS | {"plugin"}, "plugin"),
+    "POST /plugins/{id}/webhook-dlq/{entry_id}/replay": Rule(ADMINS, "plugin", audit="delivery.replayed"),
+    "POST /webhooks/test-signature": Rule({"plugin"}, audit="endpoint.tested", sends=True),
+}
+
+# These take no key. The inbound ones ask for a signature instead.
+INBOUND = {
+    "POST /webhooks/plugins/{endpoint_id}",
+    "POST /webhooks/{category}/{adapter}",
+    "GET /webhooks/{category}/{adapter}",
+    "POST /webhooks/{category}/{adapter}/{source_id}",
+    "GET /webhooks/{category}/{adapter}/{source_id}",
+}
+KEYLESS = {"GET /healthz", "GET /readyz", *INBOUND}
+
+
+async def openapi_document(zajil):
+    return (await zajil.http.get(f"{zajil.url}/openapi.json")).json()
+
+
+def operations(document):
+    return {
+        f"{method.upper()} {path.removeprefix('/api/v1')}": operation
+        for path, by_method in document["paths"].items()
+        for method, operation in by_method.items()
+    }
+
+
+def names_in(route):
+    return [name for _, name, _, _ in Formatter().parse(route) if name]
+
+
+async def send(zajil, route, values, body, key, **options):
+    method, path = route.split()
+    url = zajil.url + path if path in ("/metrics", "/healthz", "/readyz") else path.format_map(values)
+    request = zajil.http.build_request(method, url, json=body, **options)
+    del request.headers["Authorization"]
+    request.headers.update(bearer(key) if key else {})
+    return await zajil.http.send(request)
+
+
+class Tenant:
+    """An account with a plugin and a key of each role. Its other methods each return the id of something in it."""
+
+    @classmethod
+    async def create(cls, zajil, id, url=NOWHERE):
+        self = cls()
+        self.zajil, self.id = zajil, id
+        await zajil.account(id)
+        self.plugin_id = (await zajil.endpoint(url, id, profile="rolchat"))["id"]
+        self.keys = {role: await new_key(zajil, role, id) for role in ("publisher", "owner", "admin", "viewer")}
+        self.keys["plugin"] = await new_key(zajil, "plugin", id, endpoint_id=self.plugin_id)
+        self.keys["operator"] = await new_key(zajil, "operator", None)
+        return self
+
+    async def request_for(self, route):
+        """Make what the route needs, and return the values for its path, and its body."""
+        rule = RULES[route]
+        id = await getattr(self, rule.id)() if rule.id else None
+        values = {"id": id, "name": id, "account": id if rule.id == "spare_account" else self.id}
+        if "{entry_id}" in route:
+            values["entry_id"] = await self.dead()
+        fill = {"{account}": self.id, "{unique}": f"new-{next(_numbers)}"}
+        body = rule.body and {name: fill.get(str(value), value) for name, value in rule.body.items()}
+        return {name: values[name] for name in names_in(route)}, body
+
+    async def plugin(self):
+        return self.plugin_id
+
+    async def spare_account(self):
+        return (await self.zajil.account(f"spare-{next(_numbers)}"))["id"]
+
+    async def spare_endpoint(self):
+        return (await self.zajil.endpoint(NOWHERE, self.id, event_types=["never"]))["id"]
+
+    async def spare_key(self):
+        return (await self.zajil.post("/keys", role="viewer", account_id=self.id))["id"]
+
+    async def event(self):
+        return (await self.zajil.publish(account=self.id, endpoint_ids=[self.plugin_id]))["id"]
+
+    async def pending(self):
+        [delivery] = await self.zajil.deliveries(self.id, event_id=await self.event())
+        return delivery["id"]
+
+    async def dead(self):
+        return (await self.zajil.call("POST", f"/deliveries/{await self.pending()}/cancel"))["id"]
+
+    async def event_type(self):
+        return (await self.zajil.call("PUT", "/event-types/parcel.sent", {"description": "Sent"}))["name"]
+
+    async def source(self):
+        body = RULES["POST /accounts/{account}/sources"].body
+        return (await self.zajil.post(f"/accounts/{self.id}/sources", **body))["id"]

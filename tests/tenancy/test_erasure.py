@@ -1,0 +1,112 @@
+"""Erasing an event or deleting an account leaves nothing of it."""
+
+import asyncio
+
+import pytest
+
+from tests.tenancy.kit import all_rows, refusal, row_counts, stored_text, use_every_table
+from zajil.actions.erasure import BATCH
+
+PERSONAL = "personal-data-to-erase"
+
+
+async def test_deleting_a_large_account_leaves_nothing_of_it_and_all_of_its_neighbour(start, receiver):
+    zajil = await start()
+    await zajil.account("globex")
+    await use_every_table(zajil, receiver, "globex")
+    neighbour = await all_rows(zajil)
+    await zajil.account("acme", name=PERSONAL)
+    await use_every_table(zajil, receiver)
+    for _ in range(12):
+        await zajil.endpoint(receiver.url, event_types=["never"])
+    for _ in range(3):
+        *_, event = await zajil.publish_batch([{"type": "order.paid", "data": PERSONAL}] * 4 * BATCH)
+    delivery = await zajil.delivery(event_id=event["id"])
+
+    await zajil.call("DELETE", "/accounts/acme")
+
+    assert (await row_counts(zajil))["events"] > BATCH
+    for path in ("/accounts/acme", "/accounts/acme/audit", f"/events/{event['id']}", f"/deliveries/{delivery['id']}"):
+        assert refusal(await zajil.http.get(path))[0] == 404
+    assert refusal(await zajil.http.post("/accounts", json={"id": "acme"})) == (409, "being_erased", "id")
+    sent = len(receiver.requests)
+    await zajil.settle()
+    assert len(receiver.requests) == sent
+
+    await zajil.stop()
+    zajil = await start()
+    await zajil.run_chores()
+    left = await all_rows(zajil)
+    record = left["audit"].pop()
+    assert (record.action, record.target, record.account_id) == ("account.deleted", "acme", None)
+    assert left | {"installation": None} == neighbour | {"installation": None}
+    await zajil.account("acme")
+
+
+async def test_erasing_an_event_with_many_deliveries_leaves_only_its_audit_entry(zajil, receiver):
+    await zajil.endpoint(receiver.url)
+    kept, erased = [await zajil.publish(data=data) for data in ("kept", PERSONAL)]
+    await zajil.settle()
+    # As if it had gone to many endpoints, which would take seconds to create.
+    await zajil.sql(
+        f"""INSERT INTO deliveries (id, account_id, endpoint_id, event_id, type, test, status, step, attempt_count,
+            created_at, queued_at, finished_at)
+        WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {4 * BATCH - 1})
+        SELECT id || n, account_id, endpoint_id, event_id, type, test, status, step, 0,
+            created_at, queued_at, finished_at
+        FROM deliveries, copies WHERE event_id = '{erased["id"]}'"""
+    )
+
+    await zajil.call("DELETE", f"/events/{erased['id']}")
+
+    counts, stored = await row_counts(zajil), await stored_text(zajil)
+    assert (counts["events"], counts["deliveries"], counts["attempts"]) == (1, 1, 1)
+    assert PERSONAL not in stored and stored.count(erased["id"]) == 1
+    assert (await zajil.delivery())["event_id"] == kept["id"]
+
+
+@pytest.mark.parametrize("erased", ["event", "account"])
+async def test_an_attempt_in_flight_during_an_erasure_leaves_nothing_behind(zajil, receiver, erased):
+    await zajil.endpoint(receiver.url)
+    event = await zajil.publish()
+
+    async def erase_and_answer(request):
+        await zajil.call("DELETE", f"/events/{event['id']}" if erased == "event" else "/accounts/acme")
+        return 410
+
+    receiver.answer = erase_and_answer
+    await zajil.settle()
+    assert len(receiver.requests) == 1
+    assert not (await row_counts(zajil)).keys() & {"events", "deliveries", "attempts", "notices"}
+
+
+async def test_work_that_races_with_an_accounts_deletion_leaves_nothing_behind(zajil):
+    work = [
+        ("POST", "/accounts/acme/events", {"type": "order.paid", "data": {}}),
+        ("POST", "/accounts/acme/endpoints", {"url": "https://nowhere.example"}),
+        ("GET", "/accounts/acme/automation/secret", None),
+        ("POST", "/keys", {"role": "viewer", "account_id": "acme"}),
+    ]
+
+    async def repeat_until_gone(method, path, body):
+        while (response := await zajil.http.request(method, path, json=body)).is_success:
+            under_way.set()
+        return response.status_code
+
+    under_way = asyncio.Event()
+    racing = asyncio.gather(*(repeat_until_gone(*request) for request in work * 2))
+    await under_way.wait()
+    await zajil.call("DELETE", "/accounts/acme")
+    assert set(await racing) == {404}
+    await zajil.run_chores()
+    assert await row_counts(zajil) == {"audit": 1}
+
+
+@pytest.mark.only_on("sqlite")
+async def test_erased_data_is_overwritten_in_the_database_file(zajil):
+    _, erased = [await zajil.publish(data=text * 2000) for text in ("data-that-is-kept", PERSONAL)]
+    await zajil.call("DELETE", f"/events/{erased['id']}")
+    await zajil.stop()
+
+    on_disk = b"".join(file.read_bytes() for file in zajil.services.settings.data_dir.glob("zajil.db*"))
+    assert b"data-that-is-kept" in on_disk and PERSONAL.encode() not in on_disk
