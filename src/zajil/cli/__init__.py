@@ -1,18 +1,50 @@
-"""The `zajil` command."""
+"""The `zajil` command. Each command imports what is heavy inside itself, so that the others start quickly."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from zajil import __version__
+from zajil.cli import accounts, deliveries, endpoints, event_types, keys, sources
 from zajil.cli.check_receiver import check_receiver
+from zajil.cli.data_care import backup, copy_to, rekey
+from zajil.cli.demo import demo
 from zajil.cli.listen import listen
+from zajil.cli.publish import publish
 from zajil.cli.serve import serve
 from zajil.domain.errors import ConfigError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(serve)
-app.command()(listen)
-app.command()(check_receiver)
+# Plain help and errors: drawing boxes around them would take longer than all the rest.
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (demo, serve, publish, listen, check_receiver, backup, copy_to, rekey):
+    app.command()(command)
+app.add_typer(accounts.app, name="accounts")
+app.add_typer(endpoints.app, name="endpoints")
+app.add_typer(deliveries.app, name="deliveries")
+app.add_typer(deliveries.dead_letters, name="dead-letters")
+app.add_typer(sources.app, name="sources")
+app.add_typer(event_types.app, name="event-types")
+app.add_typer(keys.app, name="keys")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"zajil {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _zajil(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """A self-hosted webhook gateway. To see it work, run: zajil demo
+
+    The management commands find the server by ZAJIL_URL and ZAJIL_KEY, or else by its data directory.
+    """
 
 
 def main() -> None:

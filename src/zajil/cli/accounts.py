@@ -1,0 +1,99 @@
+"""`zajil accounts`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from zajil.cli.connection import connect
+from zajil.cli.options import Account, AsJson, Limit, NewSecret, Yes, given, group, listed, with_option_sets
+from zajil.cli.output import confirm, report, show, show_all
+
+app = group("Manage accounts: your customers.")
+
+
+@dataclass
+class AccountOptions:
+    name: Annotated[str | None, typer.Option(help="A name for people.")] = None
+    admin_email: Annotated[list[str] | None, typer.Option(help="Who gets its notices. Repeat for more.")] = None
+    locale: Annotated[str | None, typer.Option(help="The language of its mail: en or ar.")] = None
+
+    def fields(self) -> dict[str, Any]:
+        return given(name=self.name, admin_emails=listed(self.admin_email), locale=self.locale)
+
+
+@app.command()
+@with_option_sets
+def create(account: Account, options: AccountOptions, as_json: AsJson = False) -> None:
+    """Create an account, under an id that you choose."""
+    with connect() as zajil:
+        show(zajil.create_account(account, **options.fields()), as_json)
+
+
+@app.command("list")
+def list_(limit: Limit = 0, as_json: AsJson = False) -> None:
+    """List the accounts."""
+    with connect() as zajil:
+        columns = ("id", "created_at", "locale", "admin_emails", "name")
+        show_all(zajil.list_accounts(), as_json, columns, limit=limit, none="No accounts.")
+
+
+@app.command("show")
+def show_(account: Account, as_json: AsJson = False) -> None:
+    """Show one account."""
+    with connect() as zajil:
+        show(zajil.get_account(account), as_json)
+
+
+@app.command()
+@with_option_sets
+def change(account: Account, options: AccountOptions, as_json: AsJson = False) -> None:
+    """Change the settings that you give."""
+    with connect() as zajil:
+        show(zajil.change_account(account, **options.fields()), as_json)
+
+
+@app.command()
+def delete(account: Account, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Delete an account and all that it holds."""
+    with connect() as zajil:
+        zajil.get_account(account)
+        confirm(f"Delete {account} for good, with its endpoints, sources, events and keys?", yes)
+        zajil.delete_account(account)
+    report(f"Deleted {account}.", as_json, deleted=account)
+
+
+@app.command()
+def audit(account: Account, limit: Limit = 50, as_json: AsJson = False) -> None:
+    """List who did what in an account."""
+    with connect() as zajil:
+        columns = ("at", "actor", "action", "target", "details")
+        show_all(zajil.list_audit(account), as_json, columns, limit=limit, none="No audit entries.")
+
+
+@app.command()
+def show_automation_secret(account: Account, as_json: AsJson = False) -> None:
+    """Print the secret of its rolchat-automation endpoints."""
+    with connect() as zajil:
+        secret = zajil.view_automation_secret(account)
+    report(secret, as_json, secret=secret)
+
+
+@app.command()
+def rotate_automation_secret(account: Account, secret: NewSecret = None, as_json: AsJson = False) -> None:
+    """Replace that secret, with no overlap."""
+    with connect() as zajil:
+        secret = zajil.rotate_automation_secret(account, secret=secret)
+    report(secret, as_json, secret=secret)
+
+
+@app.command()
+def portal_link(
+    account: Account,
+    role: Annotated[str, typer.Option(help="owner, admin or viewer.")] = "viewer",
+    expires_in_seconds: Annotated[int, typer.Option(help="How long the link may wait to be used.")] = 3600,
+    as_json: AsJson = False,
+) -> None:
+    """Make a link that signs in to the console, once."""
+    with connect() as zajil:
+        show(zajil.create_portal_link(account, role, expires_in_seconds=expires_in_seconds), as_json)

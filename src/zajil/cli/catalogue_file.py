@@ -1,0 +1,56 @@
+"""The event types of a file, or of a catalogue that ships with Zajil, each checked as the server will check it."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from zajil import actions
+from zajil.actions.catalogue import compile_schema
+from zajil.actions.event_types import EventTypeForm
+from zajil.actions.models import EventType
+from zajil.cli.json_file import Item, Place, read_items
+from zajil.cli.output import fail
+from zajil.domain.errors import Invalid
+from zajil.domain.validation import to_invalid
+
+_SHIPPED = {file.stem: file for file in sorted((Path(actions.__file__).parent / "catalogues").glob("*.json"))}
+
+
+class NamedType(EventTypeForm):
+    name: EventType
+
+
+def read_catalogue(source: str) -> list[NamedType]:
+    """A shipped catalogue's name wins over a file's: write `./telm` for the file."""
+    if source not in (*_SHIPPED, "-") and not Path(source).exists():
+        fail(f"There is no file or catalogue {source!r}. Give a path, or one of: {', '.join(_SHIPPED)}.")
+    places: dict[str, Place] = {}
+    types = []
+    for item in read_items(str(_SHIPPED.get(source, source))):
+        types.append(type := _check(item))
+        if type.name in places:
+            fail(f"{item.place}: name: Line {places[type.name].line} has {type.name} too. Keep one of them.")
+        places[type.name] = item.place
+    if not types:
+        fail('There are no event types to import. Write each like {"name": "order.paid", "description": "..."}.')
+    return types
+
+
+def _check(item: Item) -> NamedType:
+    try:
+        fields = json.loads(item.text)
+        if not isinstance(fields, dict):
+            raise Invalid('An event type is an object like {"name": "order.paid", "description": "..."}.')
+        # So that what `zajil event-types list --json` prints can be imported elsewhere.
+        fields.pop("created_at", None)
+        type = NamedType.model_validate(fields)
+        if type.json_schema is not None:
+            compile_schema(json.dumps(type.json_schema))
+    except ValidationError as error:
+        fail(f"{item.place}: {to_invalid(error.errors()[0]).detail}")
+    except Invalid as error:
+        fail(f"{item.place}: {error.detail}")
+    except (ValueError, RecursionError):
+        fail(f"{item.place}: It holds a number that is too long, or is nested too deeply. Simplify it.")
+    return type

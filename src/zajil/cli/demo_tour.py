@@ -1,0 +1,135 @@
+"""What `zajil demo` shows: a success, a retry that then succeeds, and a dead letter."""
+
+import asyncio
+import shlex
+import shutil
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from zajil.app import Gateway
+from zajil.cli.listen import print_arrival
+from zajil.cli.local_receiver import Arrival, LocalReceiver
+from zajil.cli.serve import announce
+from zajil.client import AsyncZajil, Delivery
+from zajil.domain.profiles import BUILT_IN, new_secret
+from zajil.verify import Reply
+
+ACCOUNT = "acme"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    title: str
+    endpoint_id: str
+    profile: str
+    type: str
+    data: dict[str, Any]
+    first_reply: Reply | None = None
+
+
+SCENES = (
+    Scene(
+        title="A success. The receiver checks the signature and answers 200.",
+        endpoint_id="shop",
+        profile="standard",
+        type="order.paid",
+        data={"order": 17, "total": "49.90"},
+    ),
+    Scene(
+        title="A retry. This receiver is down at first, so Zajil tries again in about 5 seconds.",
+        endpoint_id="warehouse",
+        profile="standard",
+        type="order.shipped",
+        data={"order": 17, "carrier": "pigeon"},
+        first_reply=Reply(503, "restarting"),
+    ),
+    Scene(
+        title="A dead letter. This receiver answers 404, which the rolchat profile never retries.",
+        endpoint_id="chat-plugin",
+        profile="rolchat",
+        type="conversation.created",
+        data={"conversation": 4, "text": "أين طلبي؟"},
+        first_reply=Reply(404, "no such page"),
+    ),
+)
+
+
+class _SceneReceiver(LocalReceiver):
+    """Fails once if the scene says so, and is sound from then on."""
+
+    def __init__(self, scene: Scene, secret: str) -> None:
+        super().__init__(scene.profile, secrets=[secret], on_arrival=print_arrival)
+        self._failure = scene.first_reply
+
+    def receive(self, request: BaseHTTPRequestHandler) -> Reply:
+        failure, self._failure = self._failure, None
+        if failure is None:
+            return super().receive(request)
+        request.rfile.read(int(request.headers.get("Content-Length", 0)))
+        print_arrival(Arrival(request.path, failure, None))
+        return failure
+
+
+async def give_tour(gateway: Gateway, *, receivers: ExitStack) -> None:
+    """The receivers join `receivers`, so that they go on answering after the tour."""
+    async with AsyncZajil(gateway.url, gateway.operator_key) as zajil:
+        typer.echo("A real Zajil, and three receivers that verify what it sends them.")
+        await zajil.create_account(ACCOUNT, name="Acme")
+        for number, scene in enumerate(SCENES, 1):
+            typer.secho(f"\n{number}. {scene.title}", bold=True)
+            delivery = await _play(zajil, scene, receivers)
+            attempts = "1 attempt" if delivery.attempt_count == 1 else f"{delivery.attempt_count} attempts"
+            typer.echo(f"{delivery.id} is {delivery.status} after {attempts}.")
+    typer.echo()
+    await announce(gateway)
+    typer.echo(_what_to_try(gateway))
+
+
+async def _play(zajil: AsyncZajil, scene: Scene, receivers: ExitStack) -> Delivery:
+    secret = new_secret(BUILT_IN[scene.profile].secret_form)
+    receiver = receivers.enter_context(_SceneReceiver(scene, secret))
+    await zajil.create_endpoint(
+        ACCOUNT,
+        receiver.url + scene.endpoint_id,
+        id=scene.endpoint_id,
+        profile=scene.profile,
+        secret=secret,
+        event_types=[scene.type],
+    )
+    event = await zajil.publish(ACCOUNT, scene.type, scene.data)
+    while True:
+        [delivery] = [found async for found in zajil.list_deliveries(ACCOUNT, event_id=event.id)]
+        if delivery.status != "pending":
+            return delivery
+        await asyncio.sleep(0.05)
+
+
+def _what_to_try(gateway: Gateway) -> str:
+    url, key, zajil = gateway.url, gateway.operator_key, _own_command()
+    return f"""
+In another terminal, publish an event of your own and watch it arrive here:
+
+  curl {url}/api/v1/accounts/{ACCOUNT}/events -H 'Authorization: Bearer {key}' \
+-d '{{"type": "order.paid", "data": {{"order": 18}}}}'
+
+The third receiver is mended now, so its dead letter can be replayed:
+
+  export ZAJIL_URL={url} ZAJIL_KEY={key}
+  {zajil} dead-letters list {ACCOUNT}
+  {zajil} dead-letters replay {ACCOUNT}
+
+Ctrl-C stops the demo."""
+
+
+def _own_command() -> str:
+    """After `make demo`, the command is in an environment that the other terminal has not activated."""
+    script = Path(sys.executable).with_name("zajil")
+    if shutil.which("zajil"):
+        return "zajil"
+    return shlex.join([str(script)] if script.exists() else [sys.executable, "-m", "zajil"])

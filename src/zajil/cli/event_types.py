@@ -1,0 +1,72 @@
+"""`zajil event-types`."""
+
+from typing import Annotated
+
+import typer
+
+from zajil.cli.connection import connect
+from zajil.cli.options import AsJson, Limit, Yes, group
+from zajil.cli.output import confirm, counted, fail, report, show, show_all
+
+app = group("Manage the catalogue of event types.")
+
+Name = Annotated[str, typer.Argument(metavar="TYPE", help="The type's name, like order.paid.")]
+
+
+@app.command()
+def create(
+    name: Name, description: Annotated[str, typer.Option(help="When it is sent.")] = "", as_json: AsJson = False
+) -> None:
+    """Add one type. To give it a schema or an example, import a file."""
+    with connect() as zajil:
+        if any(type.name == name for type in zajil.list_event_types()):
+            fail(f"{name} is already in the catalogue. To replace it, use zajil event-types import.")
+        show(zajil.save_event_type(name, description), as_json)
+
+
+@app.command("import")
+def import_(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="FILE|NAME", help="A JSON file, or a shipped catalogue: inbound, rolchat, telm, zajil."),
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Add or replace many types. All are checked before any is saved."""
+    from zajil.cli.catalogue_file import read_catalogue
+    from zajil.client import ZajilError
+
+    types = read_catalogue(source)
+    with connect() as zajil:
+        for saved, type in enumerate(types):
+            try:
+                zajil.save_event_type(type.name, type.description, schema=type.json_schema, example=type.example)
+            except ZajilError as error:
+                if not saved:
+                    raise
+                fail(f"{type.name}: {error.detail}", f"The {saved} before it were saved. Importing again is safe.")
+    names = [type.name for type in types]
+    report(f"Imported {counted(len(names), 'event type')}: {', '.join(names)}.", as_json, imported=names)
+
+
+@app.command("list")
+def list_(limit: Limit = 0, as_json: AsJson = False) -> None:
+    """List the catalogue."""
+    with connect() as zajil:
+        show_all(zajil.list_event_types(), as_json, ("name", "description"), limit=limit, none="No event types.")
+
+
+@app.command("show")
+def show_(name: Name, as_json: AsJson = False) -> None:
+    """Show one type, with its schema and example."""
+    with connect() as zajil:
+        show(zajil.get_event_type(name), as_json)
+
+
+@app.command()
+def delete(name: Name, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Take a type out of the catalogue."""
+    with connect() as zajil:
+        confirm(f"Take {zajil.get_event_type(name).name} out of the catalogue, with its schema?", yes)
+        zajil.delete_event_type(name)
+    report(f"Deleted {name}.", as_json, deleted=name)

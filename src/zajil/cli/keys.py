@@ -1,0 +1,46 @@
+"""`zajil keys`."""
+
+from typing import Annotated
+
+import typer
+
+from zajil.cli.connection import connect
+from zajil.cli.options import AsJson, Limit, Yes, group
+from zajil.cli.output import confirm, report, show, show_all
+
+app = group("Manage API keys.")
+
+
+@app.command()
+def create(
+    role: Annotated[str, typer.Argument(metavar="ROLE", help="operator, publisher, owner, admin, viewer or plugin.")],
+    account: Annotated[str | None, typer.Option(help="The account that it is for.")] = None,
+    endpoint: Annotated[str | None, typer.Option(help="The endpoint that a plugin key is for.")] = None,
+    name: Annotated[str | None, typer.Option(help="A name for people.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a key, and print it this once."""
+    with connect() as zajil:
+        key = zajil.create_key(role, account_id=account, endpoint_id=endpoint, name=name)
+    show(key, as_json, remark="Keep the key now: it is not shown again.")
+
+
+@app.command("list")
+def list_(limit: Limit = 0, as_json: AsJson = False) -> None:
+    """List the keys, without their text."""
+    with connect() as zajil:
+        columns = ("id", "role", "account_id", "endpoint_id", "created_at", "name")
+        show_all(zajil.list_keys(), as_json, columns, limit=limit, none="No keys.")
+
+
+@app.command()
+def delete(
+    id: Annotated[str, typer.Argument(metavar="ID", help="The key's id, which starts key_.")],
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a key. It stops working at once."""
+    with connect() as zajil:
+        confirm(f"Delete {id}, so that whatever uses it is refused?", yes)
+        zajil.delete_key(id)
+    report(f"Deleted {id}.", as_json, deleted=id)

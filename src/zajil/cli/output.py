@@ -1,0 +1,110 @@
+"""What the management commands print: tables and records for people, JSON for programs."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import typer
+
+from zajil.cli.receiving import printable
+
+if TYPE_CHECKING:
+    from zajil.client.models import Model
+
+
+def show(item: "Model", as_json: bool, *, only: Sequence[str] = (), remark: str = "") -> None:
+    """Print one record. People see `only` those fields, if any are named."""
+    if as_json:
+        print_json(item.model_dump(mode="json"))
+        return
+    fields = item.model_dump()
+    print_fields({name: fields[name] for name in only or fields})
+    if remark:
+        note(remark)
+
+
+def show_all(items: Iterable["Model"], as_json: bool, columns: Sequence[str], *, limit: int = 0, none: str) -> None:
+    """Print a list, newest first. `none` says that it is empty, and a `limit` of 0 is no limit."""
+    found = list(islice(items, limit + 1 if limit else None))
+    shown = found[: limit or None]
+    if as_json:
+        print_json([item.model_dump(mode="json") for item in shown])
+    elif shown:
+        print_table(shown, columns)
+    else:
+        note(none)
+    if len(found) > len(shown):
+        note(f"These are the newest {limit:,}. --limit 0 lists them all.")
+
+
+def report(sentence: str, as_json: bool, **facts: Any) -> None:
+    """Say what was done."""
+    if as_json:
+        print_json(facts)
+    else:
+        typer.echo(printable(sentence))
+
+
+def print_json(value: Any) -> None:
+    # Escaped to ASCII, so that no character in it can act on a terminal.
+    typer.echo(json.dumps(value, indent=2))
+
+
+def print_fields(fields: Mapping[str, Any]) -> None:
+    _print_aligned([[name, _cell(value)] for name, value in fields.items()])
+
+
+def print_table(items: Iterable["Model"], columns: Sequence[str]) -> None:
+    rows = [[_cell(getattr(item, column)) for column in columns] for item in items]
+    _print_aligned([[column.upper() for column in columns], *rows])
+
+
+def _print_aligned(rows: Sequence[Sequence[str]]) -> None:
+    """Nothing is cut or wrapped to fit the terminal, so that an id or a secret can always be copied whole."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    padded = ((cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    typer.echo("\n".join("  ".join(row).rstrip() for row in padded))
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case _ if value in (None, "", [], {}):
+            return "-"
+        case datetime():
+            return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+        case list():
+            return ", ".join(map(_cell, value))
+        case dict():
+            return printable(json.dumps(value, ensure_ascii=False))
+        case _:
+            return printable(str(value))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def note(text: str) -> None:
+    """Say something that is no part of the result, and so must stay out of a pipe."""
+    typer.echo(printable(text), err=True)
+
+
+def fail(reason: str, *advice: str, status: int = 1) -> NoReturn:
+    for line in (f"zajil: {reason}", *advice):
+        note(line)
+    raise typer.Exit(status)
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        fail(f"{question} Add --yes to go ahead.")
+    typer.confirm(printable(question), abort=True, err=True)

@@ -1,0 +1,109 @@
+"""A throwaway Zajil, and receivers that verify and record what it sends.
+
+They run on a thread of their own, so a test may block or be async as it likes.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Unpack
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route
+
+from zajil.app import listener, open_gateway
+from zajil.client import CreatedEndpoint, Zajil, ZajilError
+from zajil.client.endpoints import NewEndpoint
+from zajil.config import Settings
+from zajil.verify import MemoryStore, Receiver, Webhook
+
+__all__ = ["Recorder", "Sandbox"]
+
+
+class Recorder:
+    """The receiver behind one endpoint."""
+
+    def __init__(self, client: Zajil, endpoint: CreatedEndpoint) -> None:
+        self.endpoint = endpoint
+        self._client = client
+        self._webhooks: list[Webhook] = []
+        secret = endpoint.secret or client.view_automation_secret(endpoint.account_id)
+        self._receiver = Receiver(endpoint.profile, secrets=[secret], store=MemoryStore())
+
+    def received(self, type: str | None = None, *, timeout: float = 10) -> list[Webhook]:
+        """Wait until all that was published so far has arrived, and return it, oldest first.
+
+        So an empty list means that nothing was sent, and not that it is still on its way.
+        """
+        deadline = time.monotonic() + timeout
+        while waiting := self._pending_ids():
+            if time.monotonic() > deadline:
+                attempts = self._client.get_delivery(waiting[-1]).attempts
+                reason = f" The last attempt: {attempts[-1].error} {attempts[-1].response_body}" if attempts else ""
+                raise AssertionError(f"{waiting[-1]} has not arrived after {timeout} s.{reason}")
+            time.sleep(0.01)
+        # Ids rise with time, while deliveries that are sent side by side arrive in any order.
+        return sorted((it for it in self._webhooks if type in (None, it.type)), key=lambda it: it.id)
+
+    def _pending_ids(self) -> list[str]:
+        found = self._client.list_deliveries(self.endpoint.account_id, endpoint_id=self.endpoint.id, status="pending")
+        return [delivery.id for delivery in found]
+
+    async def _answer(self, request: Request) -> PlainTextResponse:
+        reply = self._receiver.handle(await request.body(), request.headers, self._webhooks.append)
+        return PlainTextResponse(reply.reason, reply.status)
+
+
+class Sandbox:
+    """`url` and `key` reach the server as its operator, and so does `client`."""
+
+    def __init__(self, url: str, key: str, receivers: Starlette, receivers_url: str) -> None:
+        self.url = url
+        self.key = key
+        self.client = Zajil(url, key)
+        self._routes = receivers.routes
+        self._receivers_url = receivers_url
+
+    def record(self, account: str, **fields: Unpack[NewEndpoint]) -> Recorder:
+        """Give the account an endpoint that records what it gets. The account is created if it is new."""
+        try:
+            self.client.create_account(account)
+        except ZajilError as error:
+            if error.status != 409:
+                raise
+        path = f"/{len(self._routes)}"
+        recorder = Recorder(self.client, self.client.create_endpoint(account, self._receivers_url + path, **fields))
+        self._routes.append(Route(path, recorder._answer, methods=["POST"]))
+        return recorder
+
+
+@contextmanager
+def open_sandbox(directory: Path) -> Iterator[Sandbox]:
+    ready: Future[Sandbox] = Future()
+    finished: Future[None] = Future()
+
+    async def serve() -> None:
+        receivers, settings = Starlette(), Settings(port=0, dev=True, data_dir=directory)
+        try:
+            with listener.bind(settings.host, 0) as listening:
+                async with listener.serving(receivers, listening), open_gateway(settings) as gateway:
+                    ready.set_result(Sandbox(gateway.url, gateway.operator_key, receivers, listener.url_of(listening)))
+                    await asyncio.wrap_future(finished)
+        except BaseException as error:
+            if ready.done():
+                raise
+            ready.set_exception(error)
+
+    with ThreadPoolExecutor(1, thread_name_prefix="zajil") as thread:
+        serving = thread.submit(asyncio.run, serve())
+        try:
+            with (sandbox := ready.result()).client:
+                yield sandbox
+        finally:
+            finished.set_result(None)
+    serving.result()
