@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 
+import psycopg
 import pytest
 from sqlalchemy import insert
 from standardwebhooks import Webhook
@@ -17,7 +18,9 @@ from zajil.crypto import Vault
 from zajil.domain.errors import ConfigError
 from zajil.store import tables
 from zajil.store.opening import open_database
+from zajil.store.postgres import Postgres
 from zajil.store.rekeying import ROWS_PER_BATCH, change_master_key
+from zajil.store.servers import refuse_if_serving
 
 
 async def read_under(key, settings):
@@ -95,6 +98,24 @@ async def test_the_command_takes_both_keys_from_the_environment_and_prints_neith
     [request] = receiver.requests
     assert Webhook(endpoint["secret"]).verify(request.body, dict(request.headers))
     assert request.headers["X-Token"] == "private"
+
+
+@pytest.mark.only_on("postgres")
+async def test_behind_a_pooler_a_live_server_is_told_from_an_idle_connection(start, postgres, database_url):
+    async def look(url):
+        db = await Postgres.open(url)
+        try:
+            await db.write(refuse_if_serving, pooled=True)
+        except ConfigError:
+            return "serving"
+        finally:
+            await db.close()
+        return "stopped"
+
+    # The quietest kind of server, and the kind of connection that a pooler keeps after one has stopped.
+    await start(live=True, role="api")
+    with psycopg.connect(postgres.url(), application_name="zajil"):
+        assert await asyncio.gather(look(database_url), look(postgres.url())) == ["serving", "stopped"]
 
 
 # A key's file is renamed into place, then its folder is opened to be synced: a moment on each side of the change.

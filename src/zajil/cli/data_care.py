@@ -1,6 +1,7 @@
 """`zajil backup`, `zajil copy-to` and `zajil rekey`. They work on the database itself, not through the API."""
 
 import os
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,6 +51,12 @@ def copy_to(
         def show(copied: int, total: int) -> None:
             progress.update(bar, completed=copied, total=total)
 
+        def interrupt(*_: object) -> None:
+            # Ending at once is safe, and a driver that is cancelled in mid-batch can wait out its whole timeout.
+            progress.stop()
+            os._exit(128 + signal.SIGINT)
+
+        signal.signal(signal.SIGINT, interrupt)
         counts = asyncio.run(copy_to_postgres(settings, database_url.strip(), show))
     for table, count in counts.items():
         if count:

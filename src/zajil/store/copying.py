@@ -47,7 +47,7 @@ async def copy_to_postgres(settings: Settings, url: str, on_progress: OnProgress
             return counts
     except (Unavailable, DBAPIError) as error:
         reason = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
-        raise ConfigError(f"The copy did not finish: {reason}. Nothing was lost; fix that and run it again.") from error
+        raise ConfigError(f"{reason}. The copy did not finish, and nothing was lost. Run it again.") from error
 
 
 def _mark_unfinished_if_empty(conn: Connection) -> None:
