@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.programs import free_port, require_program
+from tests.support.ports import port_kept_for
+from tests.support.programs import require_program
 
 
 def _program(name):
@@ -23,7 +24,7 @@ class PostgresServer:
 
     def __init__(self, *, durable=False, settings=()):
         self._initdb, self._pg_ctl = _program("initdb"), _program("pg_ctl")
-        self.port = free_port()
+        self.port = port_kept_for(self)
         self.settings = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""}
         self.settings |= {"fsync": "on" if durable else "off", **dict(settings)}
         # PostgreSQL will not run as root.
@@ -55,8 +56,9 @@ class PostgresServer:
     def pid(self):
         return int((self.directory / "postmaster.pid").read_text().split()[0])
 
-    def url(self, database="postgres"):
-        return f"postgresql://zajil@127.0.0.1:{self.port}/{database}"
+    def url(self, database="postgres", *, port=None):
+        """`port` is that of a relay or a pooler in front of the server."""
+        return f"postgresql://zajil@127.0.0.1:{port or self.port}/{database}"
 
     def new_database(self):
         """Return the URL of an empty database."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.support.programs import free_port
+from tests.support.ports import port_kept_for
 from tests.support.server import MASTER_KEY, OPERATOR_KEY
 
 SHARED_KEYS = {"ZAJIL_MASTER_KEY": MASTER_KEY, "ZAJIL_OPERATOR_KEY": OPERATOR_KEY}
@@ -34,11 +34,12 @@ class ZajilProcess:
 
     def __init__(self, directory, *, command=COMMAND, **variables):
         self.directory = Path(directory)
-        self.port = free_port()
+        self.port = port_kept_for(self)
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.directory / f"zajil-{self.port}.log"
         self.command = [*command, "serve", "--dev", "--port", str(self.port)]
         self.variables = SHARED_KEYS | variables
+        self.process = None
 
     def __enter__(self):
         self.start()
@@ -71,8 +72,9 @@ class ZajilProcess:
         raise AssertionError(f"Zajil did not become ready:\n{self.log.read_text()}")
 
     def kill(self):
-        self.process.kill()
-        self.process.wait()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
 
     def terminate(self):
         """Send SIGTERM, and return the exit status."""

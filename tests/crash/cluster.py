@@ -1,0 +1,102 @@
+"""The real processes under test, restarted as a service manager would restart them."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import aiohttp
+
+from tests.support.postgres import PostgresServer
+from tests.support.process import ZajilProcess
+from tests.support.relay import Relay
+
+_PROFILE = """
+[profiles.crash-{base}]
+extends = "{base}"
+deadline_seconds = {deadline}
+gaps_seconds = [0.1, 0.2, 0.5]
+# However slow the machine, nothing runs out of attempts and no endpoint is disabled.
+attempts = 1000
+disable_after_failures = 0
+"""
+
+
+class Node:
+    """One `zajil serve`. Publishers reach it through `relay`."""
+
+    def __init__(self, role, server, relay, http):
+        self.role, self.server, self.relay, self._http = role, server, relay, http
+        self.url = f"http://127.0.0.1:{relay.port}"
+        self.in_fault = asyncio.Lock()
+        self.serving = False
+
+    async def start(self):
+        """It refuses to start while its database is away, so it is started until it stays up."""
+        self.server.start()
+        while not await self._answers():
+            if self.server.process.poll() is not None:
+                self.server.start()
+            await asyncio.sleep(0.05)
+        self.serving = True
+
+    async def _answers(self):
+        with suppress(aiohttp.ClientError, TimeoutError):
+            async with self._http.get(f"{self.server.url}/healthz") as response:
+                return response.ok
+        return False
+
+    def kill(self):
+        self.serving = False
+        self.server.kill()
+
+    async def freeze(self, seconds):
+        self.server.process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(seconds)
+        self.server.process.send_signal(signal.SIGCONT)
+
+    @property
+    def died_by_itself(self):
+        return self.serving and self.server.process.poll() is not None
+
+
+@dataclass
+class Cluster:
+    nodes: list[Node]
+    postgres: PostgresServer | None
+    database_relay: Relay | None
+    postgres_in_fault: asyncio.Lock
+
+    @property
+    def apis(self):
+        return [node for node in self.nodes if node.role != "worker"]
+
+    @property
+    def workers(self):
+        return [node for node in self.nodes if node.role != "api"]
+
+
+@asynccontextmanager
+async def running_cluster(database, directory, http, *, deadline):
+    profiles = [_PROFILE.format(base=base, deadline=deadline) for base in ("standard", "telm")]
+    (directory / "zajil.toml").write_text("".join(profiles))
+    async with AsyncExitStack() as stack:
+        postgres = database_relay = url = None
+        roles = ["all"]
+        if database == "postgres":
+            # An application that shares the server may have chosen this. It must not cost Zajil a commit.
+            postgres = stack.enter_context(PostgresServer(durable=True, settings={"synchronous_commit": "off"}))
+            database_relay = await stack.enter_async_context(Relay(postgres.port))
+            url = postgres.url(port=database_relay.port)
+            roles = ["api", "api", "worker", "worker"]
+        nodes = []
+        for role in roles:
+            server = ZajilProcess(directory, ZAJIL_ROLE=role, ZAJIL_DATABASE_URL=url, ZAJIL_LOG_LEVEL="warning")
+            stack.callback(server.kill)
+            nodes.append(Node(role, server, await stack.enter_async_context(Relay(server.port)), http))
+        for node in nodes:
+            node.server.start()
+        for node in nodes:
+            await asyncio.to_thread(node.server.wait_until_ready)
+            node.serving = True
+        yield Cluster(nodes, postgres, database_relay, asyncio.Lock())

@@ -1,0 +1,88 @@
+"""The seeded schedule of faults. Each strikes at a count of accepted events, so it is under load on any machine."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import nullcontext
+from itertools import cycle, islice
+from typing import NamedTuple
+
+# One round of the schedule. Its start holds each kind once, so that a short run meets them all.
+_RECEIVER = ("receiver hangs", "receiver resets", "receiver answers 500")
+_ROUND = {
+    "sqlite": (
+        *("SIGKILL", "SIGSTOP", "publishers cut off", *_RECEIVER),
+        *("SIGKILL", "SIGKILL", "SIGKILL", "publishers cut off"),
+    ),
+    "postgres": (
+        *("SIGKILL api", "SIGKILL worker", "SIGSTOP worker", "PostgreSQL stopped", "database cut off", *_RECEIVER),
+        *("SIGSTOP api", "publishers cut off", "SIGKILL api", "SIGKILL worker", "database cut off"),
+    ),
+}
+
+
+class Fault(NamedTuple):
+    kind: str
+    after_events: int
+    seconds: float
+    """How long a receiver misbehaves, or a freeze outlasts the lease."""
+    node: int
+
+
+def schedule(database, *, faults, events, chance):
+    kinds = list(islice(cycle(_ROUND[database]), faults))
+    chance.shuffle(kinds)
+    spacing = events / (faults + 1)
+    return [
+        Fault(kind, int((number + chance.uniform(0.5, 1.5)) * spacing), chance.uniform(0.2, 1), chance.randrange(2))
+        for number, kind in enumerate(kinds)
+    ]
+
+
+class Injector:
+    def __init__(self, cluster, receiver, pace, *, lease):
+        self._cluster, self._receiver, self._pace, self._lease = cluster, receiver, pace, lease
+        self.injected = Counter()
+        self.ended_at = []
+
+    async def run(self, faults):
+        """Faults overlap, except on one process. Publishers wait for a late fault, so that none is left for the end."""
+        async with asyncio.TaskGroup() as under_way:
+            for number, fault in enumerate(faults, 1):
+                self._pace.allow(faults[number].after_events if number < len(faults) else None)
+                await self._pace.accepted(fault.after_events)
+                begun = asyncio.Event()
+                under_way.create_task(self._inject(fault, begun))
+                await begun.wait()
+
+    async def _inject(self, fault, begun):
+        nodes = self._cluster.apis if fault.kind.endswith("api") else self._cluster.workers
+        node = min(nodes, key=lambda node: (node.in_fault.locked(), nodes.index(node) != fault.node))
+        alone = node.in_fault if fault.kind.startswith("SIG") else nullcontext()
+        async with self._cluster.postgres_in_fault if fault.kind == "PostgreSQL stopped" else alone:
+            self.injected[fault.kind] += 1
+            begun.set()
+            await self._strike(fault, node)
+        self.ended_at.append(time.monotonic())
+
+    async def _strike(self, fault, node):
+        cluster = self._cluster
+        match fault.kind.split():
+            case ["SIGKILL", *_]:
+                node.kill()
+                await node.start()
+            case ["SIGSTOP", *_]:
+                await node.freeze(self._lease + fault.seconds)
+            case ["PostgreSQL", "stopped"]:
+                await asyncio.to_thread(cluster.postgres.stop)
+                await asyncio.to_thread(cluster.postgres.start)
+            case ["database", "cut", "off"]:
+                cluster.database_relay.cut()
+            case ["publishers", "cut", "off"]:
+                for api in cluster.apis:
+                    api.relay.cut()
+            case ["receiver", *_, trouble]:
+                with self._receiver.troubled(trouble.removesuffix("s")):
+                    await asyncio.sleep(fault.seconds)
+            case _:
+                raise ValueError(fault.kind)

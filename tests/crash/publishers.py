@@ -1,0 +1,155 @@
+"""Applications that publish, over HTTP and through the outbox, and try again until they are answered."""
+
+import asyncio
+import time
+from collections import deque
+from contextlib import suppress
+
+import aiohttp
+import asyncpg
+
+from tests.crash.ledger import ENDPOINTS_OF_TYPE, Event
+
+ACCOUNT = "acme"
+
+_EVENTS_PER_SECOND = 600
+_TYPE_WEIGHTS = (45, 30, 20, 5)
+_RETRY_SECONDS = 0.1
+_BATCH = 10
+_ONE_IN_OUTBOX = 10
+
+
+class Pace:
+    """Hands out serial numbers evenly over time, and none beyond what the schedule of faults allows so far."""
+
+    def __init__(self, ledger, events, *, outbox):
+        self._ledger, self._events, self._allowed = ledger, events, events
+        # Fixed shares, or the outbox would take nearly all while the API is down.
+        self._left = {"http": deque(), "outbox": deque()}
+        for serial in range(events):
+            self._left["outbox" if outbox and serial % _ONE_IN_OUTBOX == 0 else "http"].append(serial)
+        self._began = time.monotonic()
+        self._more_accepted = asyncio.Event()
+
+    def allow(self, events):
+        self._allowed = self._events if events is None else events
+
+    async def take(self, way, count):
+        left = self._left[way]
+        while left and left[0] >= self._allowed:
+            await asyncio.sleep(0.05)
+        serials = [left.popleft() for _ in range(min(count, len(left)))]
+        if serials:
+            await asyncio.sleep(self._began + serials[0] / _EVENTS_PER_SECOND - time.monotonic())
+        return serials
+
+    def note_acceptance(self):
+        self._more_accepted.set()
+
+    async def accepted(self, count):
+        """Return just after an acceptance: the worst moment to die, for a server that answers too early."""
+        while self._ledger.accepted < count:
+            self._more_accepted.clear()
+            await self._more_accepted.wait()
+
+
+class Publisher:
+    """It waits for each answer before it goes on and shares no ordering key, so its order is the accepted order."""
+
+    def __init__(self, name, ledger, pace, chance):
+        self._name, self._ledger, self._pace, self._chance = name, ledger, pace, chance
+
+    def _draft(self, serial):
+        [type] = self._chance.choices(list(ENDPOINTS_OF_TYPE), _TYPE_WEIGHTS)
+        # One in a hundred is large enough to take the queue's other path. Parsing would change `1.10`.
+        padding = self._chance.randbytes(10_000 if self._chance.random() < 0.01 else 480).hex()
+        data = f'{{"serial": {serial}, "price": 1.10, "name": "زاجل", "padding": "{padding}"}}'
+        return Event(serial, type, f"{self._name}-{self._chance.randrange(2)}", data.encode())
+
+    def _expected(self, serials):
+        events = [self._draft(serial) for serial in serials]
+        for event in events:
+            self._ledger.expect(event)
+        return events
+
+
+class HttpPublisher(Publisher):
+    async def run(self, http, urls):
+        while serials := await self._pace.take("http", _BATCH if self._chance.random() < 0.02 else 1):
+            events = self._expected(serials)
+            # Now and then the answer is treated as lost, though it came.
+            for _ in range(2 if self._chance.random() < 0.02 else 1):
+                for event, receipt in zip(events, await self._publish(http, urls, events), strict=True):
+                    self._ledger.accept(event, receipt["id"])
+                self._pace.note_acceptance()
+
+    async def _publish(self, http, urls, events):
+        if len(events) == 1:
+            path, headers, body = "events", {"Idempotency-Key": f"key-{events[0].serial}"}, _json(events[0])
+        else:
+            keyed = (_json(event, f'"idempotency_key": "key-{event.serial}", ') for event in events)
+            path, headers, body = "events/batch", {}, b'{"events": [%b]}' % b", ".join(keyed)
+        while True:
+            url = f"{self._chance.choice(urls)}/api/v1/accounts/{ACCOUNT}/{path}"
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with http.post(url, data=body, headers=headers) as response:
+                    answer = await response.json(content_type=None)
+                    if response.status == 202:
+                        return answer.get("data", [answer])
+                    if response.status not in (408, 429, 503):
+                        self._ledger.errors[f"a publish was answered {response.status}: {answer}"] += 1
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _json(event, more=""):
+    fields = f'{more}"type": "{event.type}", "ordering_key": "{event.ordering_key}"'
+    return b'{%b, "data": %b}' % (fields.encode(), event.data)
+
+
+class OutboxPublisher(Publisher):
+    """Its rows have no idempotency key, so only the outbox itself keeps a commit from becoming two events."""
+
+    SCHEMA = "CREATE TABLE orders (serial bigint PRIMARY KEY)"
+
+    async def run(self, database_url):
+        self._url, self._connection = database_url, None
+        try:
+            while serials := await self._pace.take("outbox", 1):
+                if self._chance.random() < 0.1:
+                    # The ledger does not expect this one, and so reports it if it ever arrives.
+                    await self._transact(self._draft(-1 - serials[0]), "ROLLBACK")
+                    self._ledger.rolled_back += 1
+                [event] = self._expected(serials)
+                await self._transact(event, "COMMIT")
+                self._ledger.accept(event)
+                self._ledger.through_outbox += 1
+                self._pace.note_acceptance()
+        finally:
+            if self._connection:
+                self._connection.terminate()
+
+    async def _transact(self, event, ending):
+        while True:
+            try:
+                self._connection = self._connection or await asyncpg.connect(
+                    self._url, server_settings={"synchronous_commit": "on"}
+                )
+                return await self._write_order(event, ending)
+            except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
+                if self._connection:
+                    self._connection.terminate()
+                self._connection = None
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _write_order(self, event, ending):
+        await self._connection.execute("BEGIN")
+        # After a commit whose answer was lost, the order is already there, and so no second row is written.
+        await self._connection.execute(
+            """WITH new AS (INSERT INTO orders VALUES ($1) ON CONFLICT DO NOTHING RETURNING 1)
+            INSERT INTO zajil.outbox (account_id, type, ordering_key, data) SELECT $2, $3, $4, $5 FROM new""",
+            *(event.serial, ACCOUNT, event.type, event.ordering_key, event.data.decode()),
+        )
+        if self._chance.random() < 0.02:
+            # So that rows are committed in another order than they were numbered.
+            await asyncio.sleep(0.3)
+        await self._connection.execute(ending)

@@ -1,0 +1,115 @@
+"""One run: publish through the faults, wait until Zajil says that it has finished, and ask the ledger."""
+
+import asyncio
+import time
+from contextlib import suppress
+from random import Random
+
+import aiohttp
+
+from tests.crash import faults as fault_schedule
+from tests.crash.cluster import running_cluster
+from tests.crash.ledger import ENDPOINTS_OF_TYPE, ORDERED, Ledger
+from tests.crash.publishers import ACCOUNT, HttpPublisher, OutboxPublisher, Pace
+from tests.crash.receiver import Receiver
+from tests.crash.report import Report
+from tests.support.postgres import execute
+from tests.support.server import OPERATOR_KEY, Api
+from zajil.dispatch.claiming import LEASE_MARGIN
+from zajil.domain.clock import SECOND
+
+_HTTP_PUBLISHERS = 48
+_OUTBOX_PUBLISHERS = 6
+_PUBLISH_SECONDS = 3
+# Nothing is judged by how long it takes. This only ends a run that has stopped moving altogether.
+_STUCK_SECONDS = 120
+
+
+async def crash_test(database, directory, *, events, faults, seed, on_progress=lambda ledger: None):
+    # Without faults no repeat is allowed, so a busy machine must not be able to cause a timeout.
+    deadline = 1 if faults else 100
+    ledger = Ledger()
+    headers = {"Authorization": f"Bearer {OPERATOR_KEY}"}
+    async with (
+        aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(_PUBLISH_SECONDS)) as http,
+        Receiver(ledger) as receiver,
+        running_cluster(database, directory, http, deadline=deadline) as cluster,
+    ):
+        await _subscribe(cluster, receiver)
+        began, pace = time.monotonic(), Pace(ledger, events, outbox=bool(cluster.postgres))
+        injector = fault_schedule.Injector(cluster, receiver, pace, lease=deadline + LEASE_MARGIN / SECOND)
+
+        async def work():
+            async with asyncio.TaskGroup() as group:
+                schedule = fault_schedule.schedule(database, faults=faults, events=events, chance=Random(seed))
+                group.create_task(injector.run(schedule))
+                for publishing in _publishers(cluster, http, ledger, pace, seed):
+                    group.create_task(publishing)
+            await _until_finished(cluster, ledger)
+
+        await _watch(asyncio.create_task(work()), cluster, ledger, on_progress)
+        seconds = time.monotonic() - began
+    for node in cluster.nodes:
+        if tracebacks := node.server.log.read_text().count("Traceback"):
+            ledger.errors[f"a traceback was logged in {node.server.log}"] += tracebacks
+    return Report(database, ledger, injector.injected, ledger.seconds_to_catch_up(injector.ended_at), seconds)
+
+
+async def _subscribe(cluster, receiver):
+    api = Api(cluster.apis[0].server.url)
+    async with api.http:
+        await api.account(ACCOUNT)
+        for name, base in (("standard", "standard"), ("telm", "telm"), (ORDERED, "standard")):
+            types = [type for type, endpoints in ENDPOINTS_OF_TYPE.items() if name in endpoints]
+            fields = {"profile": f"crash-{base}", "event_types": types, "ordered": name == ORDERED}
+            await api.endpoint(f"{receiver.url}/{name}", ACCOUNT, **fields)
+    if cluster.postgres:
+        execute(cluster.postgres.url(), f"SET synchronous_commit = on; {OutboxPublisher.SCHEMA}")
+
+
+def _publishers(cluster, http, ledger, pace, seed):
+    def new(kind, name):
+        return kind(name, ledger, pace, Random(f"{seed} {name}"))
+
+    for number in range(_HTTP_PUBLISHERS):
+        yield new(HttpPublisher, f"http-{number}").run(http, [node.url for node in cluster.apis])
+    for number in range(_OUTBOX_PUBLISHERS if cluster.postgres else 0):
+        yield new(OutboxPublisher, f"outbox-{number}").run(cluster.postgres.url())
+
+
+async def _until_finished(cluster, ledger):
+    """Zajil's word only says when to stop waiting. What the ledger then lacks is lost."""
+    while cluster.postgres and await asyncio.to_thread(
+        execute, cluster.postgres.url(), "SELECT 1 FROM zajil.outbox LIMIT 1"
+    ):
+        await asyncio.sleep(0.2)
+    api = Api(cluster.apis[0].server.url)
+    async with api.http:
+        while True:
+            query = {"status": "pending", "limit": 1}
+            pending = await api.http.get(f"/accounts/{ACCOUNT}/deliveries", params=query)
+            if pending.is_success and not pending.json()["data"]:
+                break
+            await asyncio.sleep(0.2)
+        for status, count in (await api.counts(ACCOUNT)).items():
+            if count and status != "delivered":
+                ledger.errors[f"a delivery ended as {status}"] += count
+
+
+async def _watch(work, cluster, ledger, on_progress):
+    progress, moved_at = None, time.monotonic()
+    try:
+        while not (await asyncio.wait([work], timeout=0.5))[0]:
+            on_progress(ledger)
+            if progress != (ledger.accepted, ledger.delivered):
+                progress, moved_at = (ledger.accepted, ledger.delivered), time.monotonic()
+            if time.monotonic() - moved_at > _STUCK_SECONDS:
+                ledger.errors[f"nothing was accepted or delivered for {_STUCK_SECONDS} s"] += 1
+                return
+            if dead := [node for node in cluster.nodes if node.died_by_itself]:
+                ledger.errors[f"a process ended by itself: see {dead[0].server.log}"] += 1
+                return
+    finally:
+        work.cancel()
+        with suppress(asyncio.CancelledError):
+            await work
