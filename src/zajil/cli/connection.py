@@ -18,6 +18,8 @@ _PATIENCE_SECONDS = 600
 @contextmanager
 def connect() -> Iterator["Zajil"]:
     """Give a client, and end the command with one line if the block fails."""
+    from pydantic_core import PydanticSerializationError
+
     from zajil.client import Zajil, ZajilError
 
     try:
@@ -31,6 +33,8 @@ def connect() -> Iterator["Zajil"]:
         if error.code == "unauthorized":
             fail(error.detail, "The key comes from ZAJIL_KEY, or else from the data directory.")
         fail(error.detail)
+    except (UnicodeEncodeError, PydanticSerializationError):
+        fail("An argument is not UTF-8 text. Check the terminal's encoding.")
 
 
 def _find_server() -> tuple[str, str]:

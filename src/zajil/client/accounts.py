@@ -10,7 +10,7 @@ from zajil.client.models import Account, ApiKey, AuditEntry, CreatedKey, PortalL
 class AccountFields(TypedDict, total=False):
     name: str | None
     admin_emails: Sequence[str]
-    locale: str
+    locale: str | None
 
 
 class AccountOperations:

@@ -18,7 +18,7 @@ class Account(Model):
     id: str
     name: str | None
     admin_emails: list[str]
-    locale: str
+    locale: str | None
     created_at: datetime
 
 
