@@ -82,7 +82,7 @@ async def get_delivery(services: Services, actor: Actor, id: str) -> DeliveryDet
         return DeliveryDetail(
             **shown_fields(row),
             blocked_by=lines.head(conn, lines.Line(row.endpoint_id, row.ordering_key)) if is_blocked else None,
-            request_body=build_body(profile, event, id).decode(),
+            request_body=build_body(profile, event, id).decode(errors="replace"),
             attempts=[attempt_view(attempt, hidden_headers=hidden) for attempt in attempts.of_delivery(conn, id)],
         )
 

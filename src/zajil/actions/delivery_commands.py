@@ -1,6 +1,6 @@
 """Retry, replay and cancel: one delivery, or all that match a filter."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, Protocol, TypeAlias
@@ -123,26 +123,32 @@ async def apply_to_many(services: Services, actor: Actor, verb: Verb, account_id
 
 
 async def _change_all(services: Services, actor: Actor, command: _Command, filter: Filter, form: BulkForm) -> int:
-    count, cursor = 0, ""
+    count = 0
 
     def change(conn: Connection, ids: list[str]) -> list[Record]:
         changed = command.change(conn, ids, now=services.clock.now())
         if changed and not count:
             given = form.model_dump(mode="json", exclude_none=True, exclude={"dry_run"})
-            action = f"deliveries.{command.done}"
-            audit.record(
-                conn,
-                services,
-                actor,
-                action,
-                filter.account_id,
-                filter.endpoint_id or filter.account_id,
-                **given,
-            )
+            target = filter.endpoint_id or filter.account_id
+            audit.record(conn, services, actor, f"deliveries.{command.done}", filter.account_id, target, **given)
         return changed
 
-    while ids := await services.db.read(deliveries.ids_after, filter, command.applies, cursor, limit=_CHANGED_AT_ONCE):
+    async for ids in _batches(services, filter, command.applies):
         changed = await services.db.write(change, ids)
         services.wakeups.wake({(row.account_id, row.endpoint_id) for row in changed})
-        count, cursor = count + len(changed), ids[-1]
+        count += len(changed)
     return count
+
+
+async def make_held_due(services: Services, endpoint: Record) -> None:
+    """End the gaps that a disabled endpoint's deliveries are waiting out, so that enabling it sends them all."""
+    held = Filter(account_id=endpoint.account_id, endpoint_id=endpoint.id, status="held")
+    async for ids in _batches(services, held, delivery_changes.IS_BETWEEN_ATTEMPTS):
+        await services.db.write(delivery_changes.retry_if_waiting, ids, now=services.clock.now())
+
+
+async def _batches(services: Services, filter: Filter, also: ColumnElement[bool]) -> AsyncIterator[list[str]]:
+    cursor = ""
+    while ids := await services.db.read(deliveries.ids_after, filter, also, cursor, limit=_CHANGED_AT_ONCE):
+        yield ids
+        cursor = ids[-1]

@@ -1,5 +1,6 @@
 """Deliveries and attempts as callers ask for them and read them."""
 
+import re
 from collections.abc import Collection
 from typing import Any, Literal, TypeAlias
 
@@ -14,6 +15,9 @@ from zajil.store.database import Record
 from zajil.store.deliveries import Filter
 
 WaitingFor: TypeAlias = Literal["reply", "endpoint_enabled", "earlier_delivery", "next_attempt", "rate_limit", "slot"]
+
+# SHA-256 in hex or base64, at the end of a signature, after whatever prefix its profile has.
+_DIGEST = re.compile(r"([0-9a-f]{64}|[A-Za-z0-9+/]{43}=)(?= |$)")
 
 
 class DeliveryFilter(Form):
@@ -86,11 +90,11 @@ class DeliveryDetail(DeliverySummary):
 def attempt_view(attempt: Attempt, *, hidden_headers: Collection[str] = ()) -> AttemptView:
     """The values of `hidden_headers` are masked wherever they stand, since a receiver may echo them."""
     hidden = [value for name, value in attempt.request_headers.items() if name in hidden_headers]
+    hidden += [digest for value in hidden for digest in _DIGEST.findall(value)]
 
     def shown(text: str) -> str:
         for value in hidden:
-            for signature in (value, *value.split()):
-                text = text.replace(signature, MASK)
+            text = text.replace(value, MASK).replace(value.replace("/", r"\/"), MASK)
         return text
 
     return AttemptView(

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from zajil.actions.models import ChosenId, Cidrs, Form, GroupId, Label, Prose, SecretText, StoredTime, View
 from zajil.domain.clock import Micros
 from zajil.domain.deliveries import MASK
+from zajil.domain.errors import Invalid
 from zajil.domain.health import DisabledReason
 from zajil.domain.matching import SUBSCRIPTION_PATTERN
 from zajil.domain.secrets import ROTATION_DUE_AFTER
@@ -50,9 +51,9 @@ class EndpointChange(_EndpointFields):
     @classmethod
     def _explain_what_is_fixed(cls, given: Any) -> Any:
         if isinstance(given, dict) and (fixed := {"id", "profile"}.intersection(given)):
-            raise ValueError(f"{min(fixed)}: It is fixed when an endpoint is created. Create another endpoint")
+            raise Invalid("This is fixed when an endpoint is created. Create another endpoint.", field=min(fixed))
         if isinstance(given, dict) and "secret" in given:
-            raise ValueError("secret: Change it with POST /api/v1/endpoints/{id}/secret/rotate")
+            raise Invalid("Change it with POST /api/v1/endpoints/{id}/secret/rotate.", field="secret")
         return given
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from zajil.actions import audit, erasure, event_types, lookups
+from zajil.actions.delivery_commands import make_held_due
 from zajil.actions.endpoint_models import CreatedEndpoint, Endpoint, EndpointChange, NewEndpoint, shown_fields
 from zajil.actions.models import Page, PageQuery, paginate
 from zajil.actions.secrets import choose_secret, require_own_secret
@@ -102,6 +103,9 @@ async def change_endpoint(services: Services, actor: Actor, id: str, form: Endpo
             endpoints.change(conn, id, **columns)
         return lookups.endpoint(conn, scope, id)
 
+    if "enabled" in given and form.enabled:
+        # Before enabling, so that a delivery which then fails again keeps its new place in the schedule.
+        await make_held_due(services, await services.db.read(lookups.endpoint, scope, id))
     row = await services.db.write(change)
     services.wakeups.wake([(row.account_id, id)])
     return view(services, row)
@@ -149,7 +153,7 @@ def _changed_address(services: Services, actor: Actor, row: Record, form: Endpoi
     internal = form.internal if "internal" in given else row.internal
     if internal != row.internal:
         _require_operator(actor, "mark an endpoint as internal, or unmark it", field="internal")
-    url_changed = "url" in given and form.url.strip() != row.url
+    url_changed = "url" in given and urls.trim(form.url) != row.url
     if url_changed and row.internal:
         _require_operator(actor, "change an internal endpoint's URL", field="url")
 

@@ -19,7 +19,7 @@ from pydantic import (
 from zajil.domain.clock import to_datetime
 from zajil.domain.events import TYPE_PATTERN
 from zajil.domain.ids import CHOSEN_ID_PATTERN
-from zajil.domain.validation import ONE_LINE_PATTERN
+from zajil.domain.validation import CURSOR_PATTERN, ONE_LINE_PATTERN, PROSE_PATTERN
 from zajil.store.batches import Window
 from zajil.store.database import Record
 
@@ -42,7 +42,7 @@ ChosenId = Annotated[str, Field(pattern=CHOSEN_ID_PATTERN)]
 EventType = Annotated[str, Field(pattern=TYPE_PATTERN)]
 Label = Annotated[str, Field(max_length=200, pattern=ONE_LINE_PATTERN)]
 Token = Annotated[str, Field(min_length=1, max_length=255, pattern=ONE_LINE_PATTERN)]
-Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+Prose = Annotated[str, Field(max_length=2000, pattern=PROSE_PATTERN)]
 SecretText = Annotated[str, Field(min_length=1, max_length=1024)]
 
 _token = TypeAdapter(Token)
@@ -85,7 +85,7 @@ StoredTime = Annotated[datetime, BeforeValidator(lambda at: to_datetime(at) if i
 
 class PageQuery(Form):
     limit: int = Field(default=50, ge=1, le=250)
-    cursor: str | None = Field(default=None, pattern=r"^[a-z]+_[0-9A-Z]{26}$", description="A `next_cursor`.")
+    cursor: str | None = Field(default=None, pattern=CURSOR_PATTERN, description="A `next_cursor`.")
 
 
 class Page(View, Generic[ViewT]):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
@@ -22,7 +22,7 @@ from zajil.api import (
     rolchat,
     sources,
 )
-from zajil.api.context import PREFIX
+from zajil.api.context import PREFIX, refuse_stray_query
 from zajil.api.fast import FastRoutes
 from zajil.api.front_door import FrontDoor, needs_key
 from zajil.api.problems import MAX_MANAGEMENT_BODY, MEDIA_TYPE, Problem, answer_errors_as_problems
@@ -51,8 +51,9 @@ def create_api(services: Services, console: ASGIApp | None) -> ASGIApp:
     if services.settings.role != "worker":
         publishing.add_routes(fast)
         inbound.add_routes(fast, services)
-        for router in (*(resource.router for resource in _RESOURCES), fast.router):
-            api.include_router(router, prefix=PREFIX)
+        for resource in _RESOURCES:
+            api.include_router(resource.router, prefix=PREFIX, dependencies=[Depends(refuse_stray_query)])
+        api.include_router(fast.router, prefix=PREFIX)
     _document_keys_and_problems(api)
     return FrontDoor(services, fast, api, console)
 

@@ -6,6 +6,7 @@ from fastapi import Depends, Query, Request
 
 from zajil.actions.models import PageQuery
 from zajil.actions.services import Services
+from zajil.domain.errors import Invalid
 from zajil.domain.roles import Actor
 
 PREFIX = "/api/v1"
@@ -28,6 +29,12 @@ async def _services(request: Request) -> Services:
 
 async def _actor(request: Request) -> Actor:
     return actor_of(request)
+
+
+async def refuse_stray_query(request: Request) -> None:
+    """Only reads take a query. An ignored filter or `dry_run` would turn a command on the whole account."""
+    if request.method != "GET" and (name := next(iter(request.query_params), None)) is not None:
+        raise Invalid("This route takes no query. Send its fields as the JSON body.", field=name[:80])
 
 
 Zajil = Annotated[Services, Depends(_services)]

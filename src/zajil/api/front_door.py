@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from zajil.actions.services import Services
 from zajil.api.context import PREFIX
 from zajil.api.fast import FastRoutes
-from zajil.api.problems import internal_problem, problem_from
+from zajil.api.problems import MAX_MANAGEMENT_BODY, internal_problem, problem_from, too_large_problem
 from zajil.domain.errors import Invalid, Overloaded, Unauthorized, Unavailable, ZajilError
 from zajil.telemetry import log
 
@@ -54,6 +54,9 @@ class FrontDoor:
             scope["zajil.actor"] = await self._services.keyring.identify(_bearer_key(request))
         if handler := self._fast.find(scope):
             return await handler(request)
+        if int(request.headers.get("content-length", 0)) > MAX_MANAGEMENT_BODY:
+            # Starlette's own limit would answer this one in plain text.
+            return too_large_problem()
         # The API takes nothing but JSON, and `curl -d` calls it a form unless it is told otherwise.
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", b"application/json")]

@@ -71,5 +71,9 @@ def answer_errors_as_problems(app: FastAPI) -> None:
         return internal_problem()
 
 
+def too_large_problem() -> Response:
+    return problem(*_FRAMEWORK_ERRORS[413])
+
+
 def internal_problem() -> Response:
     return problem(500, "internal", "Zajil failed to handle this request. Its log has the details.")

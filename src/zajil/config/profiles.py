@@ -68,7 +68,9 @@ def load_profiles(file: Path = CONFIG_FILE) -> Profiles:
     """Return the built-in profiles and the operator's. Raises `ConfigError`."""
     try:
         tables = TypeAdapter(dict[str, Overrides]).validate_python(read_config_file(file).get("profiles", {}))
-        order = list(TopologicalSorter({name: [table.extends] for name, table in tables.items()}).static_order())
+        # A built-in name waits for no other, so that `[profiles.telm]` extending "telm" is not taken for a circle.
+        bases = {name: [] if name in BUILT_IN else [table.extends] for name, table in tables.items()}
+        order = list(TopologicalSorter(bases).static_order())
     except ValidationError as error:
         raise ConfigError(f"{file}: {to_invalid(error.errors()[0], under=('profiles',))}") from None
     except CycleError as error:

@@ -45,7 +45,7 @@ Networks = Annotated[tuple[Network, ...], BeforeValidator(_networks)]
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
-    host: str = "127.0.0.1"
+    host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8700, ge=0, le=65535)
     data_dir: Path = Path("zajil-data")
     database_url: str | None = Field(default=None, repr=False)
@@ -96,10 +96,13 @@ class Settings(BaseModel):
             raise ConfigError(f"ZAJIL_CA_FILE: {self.ca_file} is not a readable file of PEM certificates.") from error
         return context
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "ca_file", mode="before")
     @classmethod
-    def _expand_home(cls, path: Path) -> Path:
-        return path.expanduser()
+    def _expand_home(cls, path: Any) -> Any:
+        try:
+            return Path(path).expanduser() if isinstance(path, str | Path) else path
+        except RuntimeError:
+            raise ValueError("That home directory cannot be found. Write the whole path") from None
 
     @field_validator("database_url")
     @classmethod
@@ -134,7 +137,7 @@ def _with_scheme(url: str, schemes: tuple[str, ...]) -> str:
     advice = "Write a whole URL that starts with " + " or ".join(f"{scheme}://" for scheme in schemes)
     try:
         parts = urlsplit(url)
-        whole = parts.scheme in schemes and parts.hostname and parts.port != 0 and not parts.query
+        whole = parts.scheme in schemes and parts.hostname and parts.port != 0 and not (parts.query or parts.fragment)
     except ValueError:
         whole = False
     if not whole:
@@ -152,8 +155,9 @@ def load_settings(
     # Later entries win. Each is a setting's name, its value, and where the operator wrote it.
     given = [(name, value, f"{name} in {file}") for name, value in read_config_file(file).items()]
     for name in Settings.model_fields:
-        if environ.get(variable := f"ZAJIL_{name.upper()}"):
-            given.append((name, environ[variable], variable))
+        # Stripped, since an environment file saved with CRLF ends every value with a carriage return.
+        if text := environ.get(variable := f"ZAJIL_{name.upper()}", "").strip():
+            given.append((name, text, variable))
     given += [(name, value, "--" + name.replace("_", "-")) for name, value in (flags or {}).items()]
     given = [entry for entry in given if entry[0] != "profiles" and entry[1] is not None]
 

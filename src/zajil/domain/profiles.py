@@ -33,8 +33,10 @@ class Profile:
     deadline: Micros = 15 * SECOND
     gaps: tuple[Micros, ...]
     jitter: float = 0.0
-    max_gap: Micros | None = None
+    max_gap: Micros = 0
+    """Zero means no limit."""
     max_retry_after: Micros = 0
+    """Zero means that Retry-After is ignored."""
     dead_on: frozenset[int] = frozenset()
 
     disable_on: frozenset[int] = frozenset()

@@ -37,7 +37,7 @@ def decide(profile: Profile, attempt: Attempt, *, step: int, earlier_secret: int
 
 def _gap(profile: Profile, attempt: Attempt, step: int, chance: Random) -> Micros:
     gap = round(profile.gaps[step] * chance.uniform(1 - profile.jitter, 1 + profile.jitter))
-    if profile.max_gap is not None:
+    if profile.max_gap:
         gap = min(gap, profile.max_gap)
     if attempt.status_code in _ASKS_TO_WAIT:
         asked = _retry_after(attempt.response_headers.get("retry-after", ""), now=attempt.ended_at)

@@ -18,7 +18,11 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
 # libc reads 2130706433, 0x7f.1 and 127.1 as addresses, so a host that ends in a number is never a name.
 _ENDS_IN_A_NUMBER = re.compile(r"(.*\.)?([0-9]+|0x[0-9a-f]*)\.?")
+# `urlsplit` passes over text around brackets, and takes some names inside them.
+_HOST_AND_PORT = re.compile(r"(\[[^\[\]]*:[^\[\]]*\]|[^\[\]:]*)(:[0-9]*)?")
 _UNSENDABLE = re.compile(r"[\s\x00-\x1f\x7f\\\ud800-\udfff]")
+# Text copied from a page or a chat, above all a right-to-left one, often has invisible marks around it.
+_INVISIBLE = "\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 
 
 class Destination(NamedTuple):
@@ -30,14 +34,17 @@ class Destination(NamedTuple):
 
 def parse(text: str, reach: Reach) -> Destination:
     """Raise `Invalid` unless this is a URL that Zajil may send to. Messages never repeat credentials."""
-    text = text.strip()
+    text = trim(text)
     if _UNSENDABLE.search(text):
         raise _invalid("It holds a space, a backslash or a control character. Percent-encode or remove it.")
     try:
         parts = urlsplit(text)
         port = parts.port
+        readable = bool(_HOST_AND_PORT.fullmatch(parts.netloc.rpartition("@")[2]))
     except ValueError:
-        raise _invalid("Its host or port cannot be read. Write it like https://example.com:8443/path.") from None
+        readable = False
+    if not readable:
+        raise _invalid("Its host or port cannot be read. Write it like https://example.com:8443/path.")
     if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or port == 0:
         raise _invalid("Write the whole URL, like https://example.com/webhooks.")
     if parts.scheme == "http" and not reach.http:
@@ -55,6 +62,11 @@ def parse(text: str, reach: Reach) -> Destination:
     if len(url) > MAX_URL_LENGTH:
         raise _invalid(f"It is over {MAX_URL_LENGTH:,} characters long.")
     return Destination(url, _basic_auth(parts.username, parts.password))
+
+
+def trim(text: str) -> str:
+    """Remove what pasting leaves at either end."""
+    return text.strip().strip(_INVISIBLE).strip()
 
 
 def origin(url: str) -> str:

@@ -9,6 +9,8 @@ from zajil.domain.ids import CHOSEN_ID_PATTERN
 from zajil.domain.matching import SUBSCRIPTION_PATTERN
 
 ONE_LINE_PATTERN = r"^[^\x00-\x1f\x7f\x85\u2028\u2029]*$"
+PROSE_PATTERN = r"^[^\x00]*$"
+CURSOR_PATTERN = r"^[a-z]+_[0-9A-Z]{26}$"
 EMAIL_PATTERN = r"^[A-Za-z0-9!#$%&'*+/^_`{|}~-]+(\.[A-Za-z0-9!#$%&'*+/^_`{|}~-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
 
 _BY_PATTERN = {
@@ -16,12 +18,21 @@ _BY_PATTERN = {
     SUBSCRIPTION_PATTERN: "Use a type such as user.banned, or a prefix such as user.*.",
     CHOSEN_ID_PATTERN: "Use up to 64 letters, digits, dots, dashes or underscores, a letter or digit first.",
     ONE_LINE_PATTERN: "Use one line of text, with no control characters.",
+    PROSE_PATTERN: "Remove the NUL character.",
+    CURSOR_PATTERN: "Use the next_cursor of the page before, unchanged.",
     EMAIL_PATTERN: "Use a bare address, like ops@example.com.",
 }
 _BY_TYPE = {
     "missing": "This is required.",
     "extra_forbidden": "There is no such field. Check its spelling, or remove it.",
-    "model_attributes_type": "Send a JSON object, with Content-Type: application/json.",
+    "model_attributes_type": "Send a JSON object.",
+    "model_type": "Use a table of keys and values.",
+    "tuple_type": "Use a list in square brackets.",
+    "frozen_set_type": "Use a list in square brackets.",
+    "bool_parsing": "Use true or false.",
+    "path_not_file": "There is no such file. Check the path.",
+    "timezone_aware": "Add the time zone, like 2026-03-01T09:30:00Z.",
+    "datetime_from_date_parsing": "Use an RFC 3339 time, like 2026-03-01T09:30:00Z. In a query, write + as %2B.",
     "string_unicode": "Use valid Unicode text.",
 }
 

@@ -5,7 +5,7 @@ Each change repeats its precondition in its WHERE and returns the rows that it c
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from zajil.domain.clock import Micros
 from zajil.domain.deliveries import Attempt, Cause
@@ -16,6 +16,8 @@ from zajil.store.lines import Line
 from zajil.store.queue import NewDelivery
 from zajil.store.tables import attempts, deliveries, endpoints, events
 
+# `|| ''` keeps the planner from walking every endpoint's waiting deliveries, through the queue's own index.
+IS_BETWEEN_ATTEMPTS = deliveries.c.phase.concat("") == "waiting"
 CAN_RETRY = deliveries.c.phase.in_(("waiting", "ready"))
 CAN_REPLAY = deliveries.c.phase.is_(None) & ~deliveries.c.test
 CAN_GIVE_UP = deliveries.c.phase.in_(("waiting", "ready", "blocked"))
@@ -25,23 +27,24 @@ _CHANGED = deliveries.c["id", "account_id", "endpoint_id", "event_id", "type", "
 
 def retry_if_waiting(conn: Connection, ids: Collection[str], *, now: Micros) -> list[Record]:
     waiting = update(deliveries).where(deliveries.c.id.in_(ids), CAN_RETRY)
-    return list(conn.execute(waiting.values(phase="ready", due_at=now).returning(*_CHANGED)))
+    # One that is already due keeps its place in the queue.
+    due_at = case((deliveries.c.due_at < now, deliveries.c.due_at), else_=now)
+    return list(conn.execute(waiting.values(phase="ready", due_at=due_at).returning(*_CHANGED)))
 
 
-_REPLAY_IF_FINISHED = Bulk(
+_REPLAY = Bulk(
     {"id": "text", "ordering_key": "text", "phase": "text", "seq": "bigint", "now": "bigint"},
-    f"""UPDATE deliveries SET status = 'pending', phase = v.phase, ordering_key = v.ordering_key, seq = v.seq,
+    """UPDATE deliveries SET status = 'pending', phase = v.phase, ordering_key = v.ordering_key, seq = v.seq,
         due_at = v.now, queued_at = v.now, step = 0, fallback_secret = NULL, cause = NULL, status_code = NULL,
         finished_at = NULL
-    FROM v WHERE deliveries.id = v.id AND deliveries.phase IS NULL
-    RETURNING {", ".join(map(str, _CHANGED))}""",
+    FROM v WHERE deliveries.id = v.id""",
 )
 
 
 def replay_if_finished(conn: Connection, ids: Collection[str], *, now: Micros) -> list[Record]:
     """Start a fresh schedule. On an ordered endpoint, each joins the end of its line."""
     finished = conn.execute(
-        select(deliveries.c.id, deliveries.c.endpoint_id, endpoints.c.ordered, events.c.ordering_key)
+        select(*_CHANGED, endpoints.c.ordered, events.c.ordering_key)
         .join(endpoints, endpoints.c.id == deliveries.c.endpoint_id)
         .join(events, events.c.id == deliveries.c.event_id)
         .where(deliveries.c.id.in_(ids), CAN_REPLAY)
@@ -54,7 +57,8 @@ def replay_if_finished(conn: Connection, ids: Collection[str], *, now: Micros) -
         (row.id, line and line.ordering_key, *place, now)
         for row, line, place in zip(finished, joining, lines.join(conn, joining), strict=True)
     ]
-    return _REPLAY_IF_FINISHED.run(conn, rows)
+    _REPLAY.run(conn, rows)
+    return list(finished)
 
 
 def give_up_unless_in_flight(conn: Connection, ids: Collection[str], *, cause: Cause, now: Micros) -> list[Record]:

@@ -61,6 +61,8 @@ class Courier:
             attempt.cause = "internal"
             attempt.error = f"Zajil could not make the request ({type(error).__name__}). Its log has the details."
         attempt.ended_at = max(now, self.clock.now())
+        if is_previous and attempt.succeeded:
+            target.accepted_an_earlier_secret = True
         return attempt
 
     async def _send(self, target: Target, parcel: Parcel, attempt: Attempt) -> None:
@@ -70,11 +72,16 @@ class Courier:
                 "body_too_large",
                 f"The body is {len(body):,} bytes, and the endpoint's max_body_bytes is {target.max_body_bytes:,}.",
             )
+        if not parcel.signing.secrets:
+            # Its profile once used the account's secret, or a row was lost. Nothing is ever sent unsigned.
+            raise SendError("internal", "The endpoint has no secret to sign with. Rotate its secret to give it one.")
         own_origin = parcel.run_url is None or origin(parcel.run_url) == origin(target.url)
         private = target.private_headers if own_origin else {}
+        redactor = target.redactor
         if parcel.run_basic_auth:
             private = {name: value for name, value in private.items() if name.lower() != "authorization"}
             private["Authorization"] = target.vault.open(parcel.run_basic_auth)
+            redactor = Redactor([*private.values(), *target.secret_texts.values()])
 
         def sign() -> dict[str, str]:
             public = self._signed_headers(target, parcel, body)
@@ -84,7 +91,6 @@ class Courier:
         reply = await self.sender.post(
             attempt.url, body, sign, internal=target.internal and own_origin, seconds=parcel.deadline / SECOND
         )
-        redactor = Redactor([*private.values(), *target.secret_texts.values()])
         attempt.status_code = reply.status
         attempt.response_headers = redactor.headers(reply.headers)
         attempt.response_body = redactor.body(reply.body)

@@ -17,6 +17,8 @@ from zajil.wire.guard import BlockedAddress, Dialling, GuardedResolver, Sockets,
 
 # Twice what is kept, so that a secret echoed across the cut is still whole when it is looked for.
 _REPLY_BYTES_READ = 8 * 2**10
+# A site's Content-Security-Policy can pass the usual 8 KiB, and that should not turn its 200 into a failure.
+_LONGEST_HEADER = 16 * 2**10
 _NO_TIMEOUTS = aiohttp.ClientTimeout(total=None, sock_connect=None)
 _CLOSED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError)
 
@@ -65,13 +67,15 @@ class Sender:
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding"),
             read_bufsize=_REPLY_BYTES_READ,
+            max_field_size=_LONGEST_HEADER,
         )
 
     async def post(
         self, url: str, body: bytes, sign: Callable[[], Mapping[str, str]], *, internal: bool, seconds: float
     ) -> Reply:
         """Raise `SendError` if no whole reply comes. `sign` gives the headers, afresh for each request."""
-        if not (url.startswith("https:") or self._reach[internal].http):
+        secure = url.startswith("https:")
+        if not (secure or self._reach[internal].http):
             raise SendError("blocked_address", "Plain HTTP is not allowed for this endpoint. Use https://.")
         attempt = Dialling()
         dialling.set(attempt)
@@ -86,7 +90,7 @@ class Sender:
                     response = await self._start(url, body, sign(), internal, pooled=False)
                 return await _read(response)
         except (TimeoutError, BlockedAddress, aiohttp.ClientError, OSError) as error:
-            raise _translate(error, seconds) from error
+            raise _translate(error, seconds, secure=secure) from error
 
     async def _start(
         self, url: str, body: bytes, headers: Mapping[str, str], internal: bool, *, pooled: bool
@@ -111,7 +115,7 @@ async def _read(response: aiohttp.ClientResponse) -> Reply:
     return Reply(response.status, response.headers, body)
 
 
-def _translate(error: Exception, seconds: float) -> SendError:
+def _translate(error: Exception, seconds: float, *, secure: bool) -> SendError:
     match error:
         case TimeoutError():
             return SendError("timeout", f"No complete reply came within {seconds:g} s.")
@@ -124,6 +128,8 @@ def _translate(error: Exception, seconds: float) -> SendError:
             return SendError("tls", f"The certificate of {error.host} was refused: {str(reason).rstrip('.')}.")
         case aiohttp.ClientSSLError():
             return SendError("tls", f"The TLS handshake with {error.host} failed: {error.os_error}.")
+        case aiohttp.ClientConnectorError(os_error=ConnectionResetError()) if secure:
+            return SendError("tls", f"{error.host} closed the connection during the TLS handshake.")
         case aiohttp.ClientConnectorError():
             reason = os.strerror(error.errno) if error.errno else "every address failed"
             return SendError("connection", f"Could not connect to {error.host}:{error.port}: {reason}.")

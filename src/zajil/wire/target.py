@@ -10,6 +10,10 @@ from zajil.crypto import Vault
 from zajil.domain.clock import Micros
 from zajil.domain.profiles import Profile
 from zajil.domain.secrets import Secret, usable
+from zajil.wire.redaction import Redactor
+
+CURRENT_AGAIN = -1
+"""In place of a secret's number: the round of fall-backs ends with one more attempt under the current secret."""
 
 
 class Signing(NamedTuple):
@@ -35,6 +39,7 @@ class Target:
     sealed_headers: bytes | None
     sealed_basic_auth: bytes | None
     vault: Vault
+    accepted_an_earlier_secret: bool = False
 
     @cached_property
     def private_headers(self) -> dict[str, str]:
@@ -52,9 +57,18 @@ class Target:
     def keys(self) -> dict[int, bytes]:
         return {number: self.profile.scheme.key(text) for number, text in self.secret_texts.items()}
 
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor([*self.private_headers.values(), *self.secret_texts.values()])
+
     def signing(self, fallback_secret: int | None, *, now: Micros) -> Signing:
         """Choose the secrets for an attempt. If the one to fall back on has ended, the next older is used."""
         valid = usable(self.secrets, now=now)
+        if fallback_secret == CURRENT_AGAIN:
+            return Signing(valid)
         if fallback_secret is not None:
             valid = [secret for secret in valid if secret.number <= fallback_secret] or valid
+        if len(valid) == 1 and valid[0].expires_at is not None and self.accepted_an_earlier_secret:
+            # A receiver that was taking an old secret, and now refuses it, was updated between the two attempts.
+            return Signing(valid, CURRENT_AGAIN)
         return Signing(valid, valid[1].number if len(valid) > 1 else None)
