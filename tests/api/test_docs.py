@@ -1,0 +1,84 @@
+"""The manual's pages on sending, profiles, the API and settings: their examples run, and their tables are whole."""
+
+import asyncio
+import json
+import os
+import re
+
+import pytest
+
+from tests.support.programs import ROOT, require_program
+from zajil.config import Settings, load_profiles, load_settings
+from zajil.config.profiles import Overrides
+
+pytestmark = pytest.mark.only_on("sqlite")
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def examples(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.M | re.S)
+
+
+def first_column(text):
+    return {name for cell in re.findall(r"^\| (`.*?) \|", text, re.M) for name in re.findall("`(.*?)`", cell)}
+
+
+async def run_examples(name, zajil, **variables):
+    """Run a page's shell examples in order, and return what each `curl` was answered."""
+    prelude = f'curl() {{ {require_program("curl")} --silent --fail-with-body "$@"; echo; }}\n'
+    shell = await asyncio.create_subprocess_exec(
+        *("sh", "-euc", prelude + "".join(examples(name, "sh"))),
+        env={"PATH": os.environ["PATH"], "ZAJIL_URL": zajil.url, "ZAJIL_KEY": zajil.key, **variables},
+        stdout=asyncio.subprocess.PIPE,
+    )
+    output, _ = await shell.communicate()
+    assert shell.returncode == 0, output
+    return [json.loads(line) for line in output.splitlines()]
+
+
+async def test_the_sending_examples_deliver_what_they_publish(start, receiver):
+    zajil = await start()
+    *_, cancelled, dead, counted, replayed = await run_examples("sending", zajil, RECEIVER_URL=receiver.url)
+    assert ([cancelled, counted, replayed], len(dead["data"])) == ([{"count": 1}] * 3, 1)
+    await zajil.settle()
+    assert await zajil.counts() == {"delivered": 5}
+    assert [request.json for request in receiver.requests if request.target == "/hook/tickets/5"] == [{"ticket": 5}]
+
+
+async def test_the_api_examples_run_and_the_error_is_as_shown(start):
+    zajil = await start()
+    account, listed, summary = await run_examples("api", zajil)
+    assert (listed["data"], summary["total"]) == ([account], 0)
+    [shown] = map(json.loads, examples("api", "json"))
+    answer = (await zajil.http.post("/accounts", json={"id": "a", "nmae": "A"})).json()
+    # Python 3.13 has a newer name for this status.
+    assert answer | {"title": ""} == shown | {"title": ""}
+
+
+async def test_the_api_page_lists_every_route_and_error_code(zajil):
+    paths = (await zajil.http.get(f"{zajil.url}/openapi.json")).json()["paths"]
+    served = {(method.upper(), path.removeprefix("/api/v1")) for path in paths for method in paths[path]}
+    inbound = {(method, path) for method, path in served if re.match("/webhooks/(?!test-signature)", path)}
+    rows = [cell.rpartition(" ") for cell in first_column(page("api"))]
+    assert {(method, path) for methods, _, path in rows for method in methods.split(", ")} == served - inbound
+
+    source = "".join(file.read_text() for file in (ROOT / "src" / "zajil").glob("a*/*.py"))
+    assert set(re.findall(r'\bcode="(\w+)"', source)) <= set(re.findall(r"`(\w+)`", page("api")))
+
+
+def test_the_settings_page_lists_every_setting_and_its_example_loads(tmp_path):
+    listed = {name for name in first_column(page("settings")) if name.startswith("ZAJIL_")}
+    assert listed == {f"ZAJIL_{name.upper()}" for name in Settings.model_fields}
+    (file := tmp_path / "zajil.toml").write_text(*examples("settings", "toml"))
+    assert (load_settings(environ={}, file=file).port, load_profiles(file)["once"].gaps) == (8080, ())
+
+
+def test_the_profiles_page_lists_every_key_and_its_example_loads(tmp_path):
+    listed = first_column(page("profiles").partition("## Your own profiles")[2])
+    assert listed == {field.alias or name for name, field in Overrides.model_fields.items()}
+    (file := tmp_path / "zajil.toml").write_text(*examples("profiles", "toml"))
+    acme = load_profiles(file)["acme"]
+    assert (acme.gaps, acme.scheme.joiner, acme.scheme.type_header) == ((10_000_000, 60_000_000), "", None)

@@ -1,0 +1,141 @@
+"""Creating, changing and deleting endpoints."""
+
+import json
+import re
+
+import pytest
+
+from tests.api.kit import refusal
+from tests.support.receiver import RecordingReceiver
+
+ENDPOINTS = "/accounts/acme/endpoints"
+MASK = "********"
+
+on_sqlite = pytest.mark.only_on("sqlite")
+
+
+async def test_an_endpoint_reads_back_as_it_was_saved_and_shows_its_secret_once(zajil, receiver):
+    fields = {
+        "url": receiver.url,
+        "profile": "rolchat",
+        "description": "الطلبات\nOrders",
+        "event_types": ["user.*"],
+        "group_ids": [2**70, "7"],
+        "internal": True,
+        "max_body_bytes": 6 * 2**20,
+        "allowed_source_ips": ["127.0.0.0/8"],
+        "max_concurrency": 3,
+        "max_requests_per_second": 0.5,
+        "ordered": True,
+    }
+    response = await zajil.http.post(ENDPOINTS, json=fields | {"headers": {"X-Key": "value"}, "secret": "s"})
+    created = response.json()
+    assert (response.status_code, created.pop("secret")) == (201, "s")
+    assert re.fullmatch("ep_[0-9A-Z]{26}", created["id"])
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+Z", created["created_at"])
+    added = {"account_id": "acme", "disabled_reason": None, "last_success_at": None, "rotation_due": False}
+    assert created.items() >= (fields | added | {"headers": {"X-Key": MASK}, "enabled": True}).items()
+    path = f"/endpoints/{created['id']}"
+    assert [await zajil.get(path), await zajil.patch(path), *(await zajil.get(ENDPOINTS))["data"]] == [created] * 3
+
+    changes = {"description": None, "group_ids": [], "max_concurrency": None}
+    assert await zajil.patch(path, **changes) == created | changes
+    await zajil.publish("user.left")
+    await zajil.settle()
+    assert (await zajil.get(path))["last_success_at"] == created["created_at"]
+
+
+async def test_a_chosen_id_is_409_until_its_endpoint_is_deleted_with_its_deliveries(zajil, receiver):
+    await zajil.endpoint(receiver.url, id="old-plugin.7")
+    assert refusal(await zajil.http.post(ENDPOINTS, json={"url": receiver.url, "id": "old-plugin.7"}))[0] == 409
+    await zajil.publish()
+    delivery = await zajil.delivery()
+
+    assert (await zajil.http.delete("/endpoints/old-plugin.7")).status_code == 204
+    for path in ("/endpoints/old-plugin.7", f"/deliveries/{delivery['id']}"):
+        assert refusal(await zajil.http.get(path)) == (404, "not_found", None)
+    await zajil.run_chores()
+    await zajil.endpoint(receiver.url, id="old-plugin.7")
+    await zajil.settle()
+    assert (await zajil.deliveries(), receiver.requests) == ([], [])
+
+
+@on_sqlite
+async def test_a_wrong_field_is_refused_by_name_on_creating_and_on_changing(zajil, receiver):
+    endpoint = await zajil.endpoint(receiver.url, id="e")
+    for field, values in {
+        "url": [None, "", "localhost/hook", 5, "https://localhost/\ud83d"],
+        "id": ["", "-a", "a/b", "a" * 65],
+        "profile": ["Standard", None],
+        "secret": ["", "not base64!", "whsec_", "\ud83d"],
+        "description": ["a\x00", "a" * 2001],
+        "event_types": [None, "a", ["a*"], ["*.a"], [""]],
+        "group_ids": [[1.5], [None], [True]],
+        "headers": [None, [], {"X-A": 1}, {"X-A": "\ud83d"}, {"\ud83d": "a"}, {"X-A": MASK}],
+        "enabled": [None, "perhaps"],
+        "max_body_bytes": [0, 6 * 2**20 + 1, None, 1.5],
+        "allowed_source_ips": [["localhost"]],
+        "max_concurrency": [0, 10**30],
+        "max_requests_per_second": [0, float("nan"), float("inf")],
+        "events": [[]],
+    }.items():
+        for value in values:
+            for method, path in (("POST", ENDPOINTS), ("PATCH", "/endpoints/e")):
+                response = await zajil.http.request(
+                    method, path, content=json.dumps({"url": receiver.url, field: value})
+                )
+                status, _, named = refusal(response)
+                assert (status, named[: len(field)]) == (422, field), response.text
+    del endpoint["secret"]
+    assert (await zajil.get(ENDPOINTS))["data"] == [endpoint]
+
+
+@on_sqlite
+async def test_headers_may_not_be_those_of_http_or_of_the_profile(zajil, receiver):
+    of_http = (
+        "Host content-length Transfer-Encoding Connection Keep-Alive TE Trailer Upgrade Proxy-Authorization Expect"
+    )
+    for profile, names in {
+        "standard": f"{of_http} Content-Type User-Agent Webhook-Id webhook-timestamp WEBHOOK-SIGNATURE X:A",
+        "rolchat": "X-RolChat-Signature X-RolChat-Timestamp X-RolChat-Event-Id X-RolChat-Nonce",
+        "rolchat-automation": "X-RolChat-Signature X-RolChat-Signature-V2 X-RolChat-Delivery-Id X-RolChat-Attempt",
+        "telm": "X-Telm-Signature X-Telm-Timestamp X-Telm-Event X-Telm-Delivery",
+    }.items():
+        for headers in (*({name: "x"} for name in names.split()), {"X-A": "1\r\nX-B: 2"}, {"X-A": "1", "x-a": "2"}):
+            response = await zajil.http.post(
+                ENDPOINTS, json={"url": receiver.url, "profile": profile, "headers": headers}
+            )
+            assert refusal(response) == (422, "invalid_header", "headers"), headers
+    twice = {"url": receiver.url.replace("//", "//me:pw@"), "headers": {"authorization": "Bearer x"}}
+    assert refusal(await zajil.http.post(ENDPOINTS, json=twice)) == (422, "invalid", "headers")
+
+    allowed = {
+        "X-Telm-Event": "of another profile",
+        "Authorization": "Bearer x",
+        "Accept": "text/plain",
+        "X-Ar": "زاجل",
+    }
+    await zajil.endpoint(receiver.url, id="e", headers=allowed)
+    await zajil.post("/endpoints/e/test")
+    assert dict(receiver.requests[0].headers).items() >= allowed.items()
+
+
+async def test_credentials_survive_a_round_trip_but_not_a_change_of_origin(zajil, receiver):
+    async def sent_after(to=receiver, **change):
+        await zajil.patch("/endpoints/e", **change)
+        await zajil.post("/endpoints/e/test")
+        return [to.requests[-1].headers.get(name) for name in ("Authorization", "X-A", "X-B")]
+
+    login, basic = receiver.url.replace("//", "//me:pw@"), "Basic bWU6cHc="
+    shown = await zajil.endpoint(login, id="e", headers={"X-A": "a", "X-B": "b"})
+    assert (shown["url"], shown["has_basic_auth"]) == (receiver.url, True)
+    assert await sent_after(url=shown["url"], headers=shown["headers"]) == [basic, "a", "b"]
+    assert await sent_after(url=f"{receiver.url}/2", headers={"X-B": MASK}) == [basic, None, "b"]
+    assert await sent_after(url=receiver.url.replace("//", "//@")) == [None, None, "b"]
+    assert await sent_after(url=login) == [basic, None, "b"]
+
+    async with RecordingReceiver() as other:
+        response = await zajil.http.patch("/endpoints/e", json={"url": other.url, "headers": {"X-B": MASK}})
+        assert refusal(response) == (422, "invalid", "headers")
+        assert await sent_after(other, url=other.url) == [None, None, None]
+    assert await sent_after(url=receiver.url) == [None, None, None]

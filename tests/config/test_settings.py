@@ -1,0 +1,100 @@
+"""Where settings come from, and what a wrong one says."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.process import run_zajil
+from zajil.config import load_settings
+from zajil.domain.errors import ConfigError
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(toml=b"", flags=None, **environ):
+        (tmp_path / "zajil.toml").write_bytes(toml.encode() if isinstance(toml, str) else toml)
+        return load_settings(flags, environ=environ, file=tmp_path / "zajil.toml")
+
+    return load
+
+
+def complaint(load, *arguments, **environ):
+    with pytest.raises(ConfigError) as caught:
+        load(*arguments, **environ).tls_context()
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def test_with_no_configuration_zajil_is_local_and_strict(tmp_path):
+    settings = load_settings(environ={}, file=tmp_path / "absent.toml")
+    assert (settings.host, settings.port, settings.role) == ("127.0.0.1", 8700, "all")
+    assert (settings.sqlite_path, settings.retention_days) == (Path("zajil-data/zajil.db"), 30)
+    assert not any([settings.dev, settings.allow_http, settings.allow_networks, settings.trusted_proxies])
+    assert not settings.strict_event_types
+
+
+def test_a_flag_beats_the_environment_which_beats_the_file(load):
+    assert load("port = 1", {"port": 0}, ZAJIL_PORT="2").port == 0
+    assert load("port = 1", {"port": None}, ZAJIL_PORT="2").port == 2
+    assert load("port = 1", ZAJIL_PORT="").port == 1
+    assert not load("allow_http = true", ZAJIL_ALLOW_HTTP="false").allow_http
+
+
+def test_values_as_people_save_them_mean_the_same_as_clean_ones(load):
+    clean = load('allow_networks = ["10.0.0.0/8", "fd00::/8"]\nallow_http = true\nlog_level = "error"')
+    assert len(clean.allow_networks) == 2
+    assert load('\ufeff\r\nallow_networks = "10.0.0.0/8,fd00::/8"\r\nallow_http = true\r\nlog_level = "error"') == clean
+    assert (
+        load(ZAJIL_ALLOW_NETWORKS=" 10.0.0.0/8, fd00::/8,", ZAJIL_ALLOW_HTTP="1\r", ZAJIL_LOG_LEVEL="error ") == clean
+    )
+    assert load(ZAJIL_PUBLIC_URL="https://hooks.example.com/").public_url == "https://hooks.example.com"
+    assert load('data_dir = "~/zajil"').data_dir == Path.home() / "zajil"
+
+
+def test_a_wrong_setting_is_named_with_its_fix_and_without_any_secret(load):
+    for variable, value, advice in (
+        ("PORT", "eighty", "integer"),
+        ("PORT", "65536", "65535"),
+        ("DATA_DIR", "~no-such-user/data", "whole path"),
+        ("DATABASE_URL", "mysql://me:hunter2@db/zajil", "postgresql://"),
+        ("ROLE", "both", "'all', 'api' or 'worker'"),
+        ("ROLE", "worker", "needs PostgreSQL"),
+        ("MASTER_KEY", "hunter2", "32 characters"),
+        ("OPERATOR_KEY", "hunter2".ljust(31, "x"), "32 characters"),
+        ("PUBLIC_URL", "hooks.example.com", "https://"),
+        ("PUBLIC_URL", "https://hooks.example.com/#top", "https://"),
+        ("ALLOW_HTTP", "sometimes", "true or false"),
+        ("ALLOW_NETWORKS", "10.0.0.0/33", "CIDRs"),
+        ("TRUSTED_PROXIES", "proxy.example.com", "CIDRs"),
+        ("CA_FILE", "/no/such/file.pem", "no such file"),
+        ("CA_FILE", __file__, "PEM certificates"),
+        ("SMTP_URL", "me:hunter2@mail.example.com", "smtp+starttls://"),
+        ("SMTP_URL", "smtp://me:hunter2@mail.example.com", "needs ZAJIL_MAIL_FROM"),
+        ("MAIL_FROM", "a@example.com\nBcc: b@example.com", "one line"),
+        ("RETENTION_DAYS", "-1", "greater than or equal to 0"),
+        ("RETENTION_DAYS", "30d", "number"),
+        ("STRICT_EVENT_TYPES", "strict", "true or false"),
+        ("LOG_LEVEL", "loud", "'debug'"),
+    ):
+        message = complaint(load, **{f"ZAJIL_{variable}": value})
+        assert message.startswith(f"ZAJIL_{variable}"), message
+        assert advice in message
+        assert "hunter2" not in message
+
+
+def test_a_complaint_says_where_the_value_was_written(load, tmp_path):
+    file = tmp_path / "zajil.toml"
+    assert complaint(load, "port = -1").startswith(f"port in {file}: ")
+    assert complaint(load, 'host = ""').startswith(f"host in {file}: ")
+    assert complaint(load, "prot = 1").startswith(f"prot in {file}: There is no such field")
+    assert complaint(load, "port = 1", {"public_url": "x"}).startswith("--public-url: ")
+    assert "line 2" in complaint(load, "\nhost = localhost")
+    assert "Save it as UTF-8" in complaint(load, "port = 1".encode("utf-16"))
+
+
+def test_serve_stops_on_a_wrong_file_with_one_line_and_leaves_nothing_behind(tmp_path):
+    (tmp_path / "zajil.toml").write_text('[profiles.mine]\nextends = "telm"\ngaps = [1]')
+    result = run_zajil("serve", "--port", "0", cwd=tmp_path)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode != 0, "profiles.mine.gaps" in line) == (True, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["zajil.toml"]
