@@ -8,6 +8,8 @@ from zajil.domain.errors import ConfigError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "zajil_version"
+COPYING = "+copying"
+"""Ends the revision while `zajil copy-to` fills the database."""
 
 
 def revisions() -> list[str]:
@@ -22,16 +24,24 @@ def current_revision(conn: Connection) -> str | None:
     return revision
 
 
-def upgrade(conn: Connection) -> None:
-    """Runs inside the caller's transaction and lock, so a migration happens once, and whole or not at all."""
-    known, current = revisions(), current_revision(conn)
-    if current == known[-1]:
+def refuse_if_unusable(revision: str | None) -> None:
+    if revision is None:
         return
-    if current is not None and current not in known:
+    if revision.endswith(COPYING):
+        raise ConfigError("A zajil copy-to into this database has not finished. If it was cut short, run it again.")
+    if revision not in (known := revisions()):
         raise ConfigError(
-            f"This database is from a newer Zajil (schema {current}; this one knows up to {known[-1]}). "
+            f"This database is from a newer Zajil (schema {revision}; this one knows up to {known[-1]}). "
             "It was left untouched. Upgrade Zajil."
         )
+
+
+def upgrade(conn: Connection) -> None:
+    """Runs inside the caller's transaction and lock, so a migration happens once, and whole or not at all."""
+    current = current_revision(conn)
+    refuse_if_unusable(current)
+    if current == revisions()[-1]:
+        return
     # Alembic is slow to import, and most starts have nothing to migrate.
     from alembic import command
     from alembic.config import Config
