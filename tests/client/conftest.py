@@ -1,0 +1,3 @@
+from tests.client.kit import account, server
+
+__all__ = ["account", "server"]

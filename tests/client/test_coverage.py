@@ -1,0 +1,80 @@
+"""The client against the server's own OpenAPI document."""
+
+import inspect
+import re
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from zajil import client
+from zajil.client import Zajil, accounts, deliveries, endpoints, events, sources
+from zajil.client.calls import Listing
+
+METHOD_OF_OPERATION = {"publish_event": "publish"}
+SCHEMA_OF_MODEL = {
+    "Attempt": "AttemptView",
+    "Delivery": "DeliverySummary",
+    "Event": "EventSummary",
+    "EventType": "CatalogueEntry",
+    "Ping": "PingResult",
+}
+
+
+@pytest.fixture(scope="module")
+def document(server):
+    return httpx.get(f"{server.url}/openapi.json", verify=False, trust_env=False).json()
+
+
+def test_every_route_has_a_method_that_asks_for_it(document):
+    routes = {
+        METHOD_OF_OPERATION.get(name := operation["operationId"], name): (verb.upper(), re.sub(r"{\w+}", "x", path))
+        for path, operations in document["paths"].items()
+        if not path.startswith(("/api/v1/webhooks/", "/api/v1/plugins/"))
+        for verb, operation in operations.items()
+    }
+    asked = {}
+    for name in set(dir(Zajil)) - {"close"}:
+        if not name.startswith("_"):
+            describe = getattr(Zajil, name).__wrapped__
+            positional = [it for it in inspect.signature(describe).parameters.values() if it.kind < it.KEYWORD_ONLY]
+            call = describe(*([] if it.name == "events" else "x" for it in positional))
+            asked[name] = ("GET" if isinstance(call, Listing) else call.method, call.path)
+    assert asked == routes
+
+
+def test_each_model_has_the_fields_that_the_server_answers_with(document):
+    models = {name: model for name in client.__all__ if hasattr(model := getattr(client, name), "model_fields")}
+    assert len(models) > 15
+    for name, model in models.items():
+        ours = {field.alias or key.replace("raw_data", "data") for key, field in model.model_fields.items()}
+        assert ours == set(document["components"]["schemas"][SCHEMA_OF_MODEL.get(name, name)]["properties"]), name
+
+
+def test_keyword_arguments_are_the_fields_that_the_server_takes(document):
+    for schema, keywords in {
+        "AccountChange": accounts.AccountFields,
+        "EndpointChange": endpoints.EndpointChange,
+        "KeyedEvent": events.NewEvent,
+        "BulkForm": deliveries.Selection,
+        "SourceChange": sources.SourceChange,
+    }.items():
+        assert set(keywords.__annotations__) == set(document["components"]["schemas"][schema]["properties"])
+
+
+def loaded_by(statement):
+    script = f"{statement}; import sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_the_client_loads_none_of_the_server():
+    loaded = loaded_by("import zajil.client")
+    others = {name for name in loaded if name.startswith("zajil.") and not name.startswith("zajil.client")}
+    assert others == {"zajil.domain", "zajil.domain.rawjson"}
+    assert not loaded & {"fastapi", "sqlalchemy", "aiohttp"}
+
+
+def test_the_pytest_plugin_and_the_command_load_nothing_heavy_until_they_are_used():
+    loaded = loaded_by("import zajil.testing, zajil.cli")
+    assert not loaded & {"httpx", "rich", "pydantic", "fastapi", "sqlalchemy", "aiohttp", "zajil.client"}

@@ -1,0 +1,66 @@
+"""The commands and snippets of first-steps.md, commands.md and client.md, run as written."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from tests.support.docs import Terminals, broken_links, code_blocks
+from tests.support.process import environment
+from tests.support.programs import ROOT, require_program
+from zajil.cli import app
+from zajil.client import Zajil
+
+
+def test_the_first_steps_end_with_verified_arrivals_and_a_replayed_dead_letter(tmp_path):
+    require_program("curl")
+    with Terminals(tmp_path) as terminals:
+        printed = "".join(map(terminals.run, code_blocks("docs/first-steps.md", "sh")))
+        heard = terminals.printed_by("listen", until=r"(?s)  400  .*  400  ")
+    assert heard.count("verified  order.paid") == 2
+    assert '"data":{"order": 17}}' in heard
+    assert re.search(r"order\.shipped +chat +1 +400 +http_status\nReplayed 1 delivery", printed)
+
+
+def test_every_example_of_the_commands_page_succeeds(tmp_path):
+    require_program("jq")
+    serve, listen, *_ = code_blocks("docs/first-steps.md", "sh")
+    with Terminals(tmp_path) as terminals:
+        printed = "".join(map(terminals.run, [serve, listen, *code_blocks("docs/commands.md", "sh")]))
+        assert '{"order": 17, "total": 49.90}' in terminals.printed_by("listen")
+    assert printed.endswith("Deleted acme.\n")
+
+
+def test_the_commands_page_names_every_command():
+    page = (ROOT / "docs/commands.md").read_text()
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"`{name}`" in page
+        assert [sub for sub in getattr(command, "commands", ()) if f"{name} {sub}" not in page] == []
+
+
+def test_the_clients_snippets_run_in_order(zajil_sandbox):
+    *snippets, _ = code_blocks("docs/client.md", "python")
+    names = {}
+    exec("\n".join(snippets), names)
+    names["zajil"].close()
+    assert len(list(zajil_sandbox.client.list_events("acme"))) == 6
+
+
+def test_the_fixtures_example_passes_in_a_project_of_its_own(tmp_path):
+    (tmp_path / "test_shop.py").write_text(code_blocks("docs/client.md", "python")[-1])
+    command = [sys.executable, "-m", "pytest", "-p", "zajil", "-W", "error"]
+    variables = environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+    result = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert (result.returncode, "1 passed" in result.stdout) == (0, True), result.stdout + result.stderr
+
+
+def test_the_client_page_names_every_method():
+    page = (ROOT / "docs/client.md").read_text()
+    assert [name for name in dir(Zajil) if name[0] != "_" and not re.search(rf"`{name}[`(]", page)] == []
+
+
+@pytest.mark.parametrize("page", ["first-steps", "commands", "client"])
+def test_links_lead_somewhere(page):
+    assert broken_links(f"docs/{page}.md") == []
