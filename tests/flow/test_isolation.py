@@ -124,3 +124,14 @@ async def test_sockets_stay_within_the_open_file_limit_with_more_hosts_than_file
         await eventually(all_delivered)
         assert {delivery["attempt_count"] for delivery in await api.deliveries()} == {1}
         assert psutil.Process(server.process.pid).num_fds() < 128
+
+
+@pytest.mark.only_on("sqlite")
+async def test_a_damaged_row_holds_up_no_other_endpoint(zajil, receiver):
+    for id in ("damaged", "sound"):
+        await zajil.endpoint(receiver.url, id=id, event_types=[id])
+        await zajil.publish(id)
+    await zajil.sql("UPDATE endpoints SET event_types = '[' WHERE id = 'damaged'")
+    await zajil.sql("UPDATE events SET group_json = CAST(x'ff' AS TEXT) WHERE type = 'damaged'")
+    await zajil.settle()
+    assert await zajil.counts(endpoint_id="sound") == {"delivered": 1}

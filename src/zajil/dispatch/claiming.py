@@ -120,7 +120,9 @@ class Claimer:
             if cached and cached.version == opening.version:
                 current[cached.id] = cached
         if stale := [opening.endpoint_id for opening in openings if opening.endpoint_id not in current]:
-            rows = [row for row in endpoints.get_many(conn, stale) if row.profile in self._services.profiles]
+            rows = [
+                row for row in endpoints.get_many_for_sending(conn, stale) if row.profile in self._services.profiles
+            ]
             current |= {target.id: target for target in load_targets(conn, self._services, rows)}
         self._targets.update(current)
         while len(self._targets) > _TARGETS_CACHED:

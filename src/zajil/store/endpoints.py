@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import JSON, ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from zajil.domain.clock import Micros
 from zajil.domain.health import DisabledReason, Health
@@ -25,6 +25,9 @@ _LIVE = (
     .join(accounts, accounts.c.id == endpoints.c.account_id)
     .where(_IS_LIVE)
 )
+_FOR_SENDING = _LIVE.with_only_columns(
+    *(column for column in _LIVE.selected_columns if not isinstance(column.type, JSON))
+).where(endpoints.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def _visible(scope: Scope) -> list[ColumnElement[bool]]:
@@ -38,6 +41,11 @@ def get(conn: Connection, scope: Scope, id: str) -> Record | None:
 
 def get_many(conn: Connection, ids: Collection[str]) -> list[Record]:
     return list(conn.execute(_LIVE.where(endpoints.c.id.in_(ids))))
+
+
+def get_many_for_sending(conn: Connection, ids: Collection[str]) -> list[Record]:
+    """Leaves out the JSON columns: sending needs none, and one that is damaged would fail the whole claim."""
+    return list(conn.execute(_FOR_SENDING, {"ids": list(ids)}))
 
 
 def get_even_if_deleted(conn: Connection, id: str) -> Record | None:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
@@ -133,6 +133,8 @@ class SQLite(Database):
         thread = threading.get_ident()
         if thread not in self._connections:
             conn = self._engine.connect()
+            # One damaged value must not fail the statement that reads it, and with it every row beside it.
+            _driver(conn).text_factory = partial(str, errors="replace")
             for pragma in pragmas:
                 conn.exec_driver_sql(f"PRAGMA {pragma}").close()
             self._connections[thread] = conn
