@@ -81,7 +81,8 @@ async def test_a_refusal_falls_back_through_the_earlier_secrets_newest_first(zaj
 
     receiver.answer = 401
     delivery = await deliver(zajil, endpoint)
-    assert (delivery["status"], delivery["attempt_count"]) == ("dead", 4)
+    assert delivery["status"] == "dead"
+    assert tries(delivery) == [("current", 401), *[("previous", 401)] * 3, ("current", 401)]
 
 
 @pytest.mark.only_on("sqlite")
@@ -262,8 +263,8 @@ async def test_rotating_under_steady_traffic_and_updating_the_receiver_later_los
             await zajil.publish(data=number)
 
     async def let_some_arrive():
-        enough = len(accepted) + 15
-        await eventually(lambda: len(accepted) >= enough)
+        earlier = set(published)
+        await eventually(lambda: len(accepted - earlier) >= 15)
 
     async def drained():
         return "pending" not in await zajil.counts()
@@ -290,15 +291,15 @@ async def test_rotating_under_steady_traffic_and_updating_the_receiver_later_los
 async def test_a_receiver_updated_between_a_refusal_and_its_fall_back_still_gets_the_delivery(zajil, receiver):
     endpoint = await zajil.endpoint(receiver.url, profile="rolchat")
     new = await rotate(zajil, endpoint)
+    receiver.answer = accepting(endpoint["secret"])
+    await deliver(zajil, endpoint)
 
     def refuse_and_update(request):
         receiver.answer = accepting(new)
         return 401
 
     receiver.answer = refuse_and_update
-    await deliver(zajil, endpoint)
-    await zajil.advance(15)
-    assert (await zajil.delivery())["status"] == "delivered"
+    assert tries(await deliver(zajil, endpoint)) == [("current", 401), ("previous", 401), ("current", 200)]
 
 
 async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes_it(zajil, receiver, capfd):
