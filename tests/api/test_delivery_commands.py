@@ -17,6 +17,17 @@ def state(delivery):
     return delivery["status"], delivery["cause"], delivery["attempt_count"]
 
 
+def hold_answers(receiver):
+    may_answer = asyncio.Event()
+
+    async def answer(_):
+        await may_answer.wait()
+        return 200
+
+    receiver.answer = answer
+    return may_answer
+
+
 async def test_a_disabled_endpoint_holds_old_and_new_deliveries_and_enabling_sends_them_now(zajil, receiver):
     receiver.answer = 500
     endpoint = await zajil.endpoint(receiver.url, id="e", profile="telm")
@@ -114,13 +125,7 @@ async def test_each_command_takes_only_its_own_statuses(zajil, receiver):
 
 
 async def test_a_delivery_in_flight_is_409_alone_and_skipped_in_bulk(zajil, receiver):
-    may_answer = asyncio.Event()
-
-    async def answer(_):
-        await may_answer.wait()
-        return 200
-
-    receiver.answer = answer
+    may_answer = hold_answers(receiver)
     await zajil.endpoint(receiver.url)
     await zajil.publish()
     settling = asyncio.create_task(zajil.settle())
@@ -199,13 +204,7 @@ async def test_a_test_is_one_signed_ping_whatever_the_filters_and_is_never_a_dea
 
 @pytest.mark.only_on("sqlite")
 async def test_an_account_may_have_ten_tests_in_flight(zajil, receiver):
-    may_answer = asyncio.Event()
-
-    async def answer(_):
-        await may_answer.wait()
-        return 200
-
-    receiver.answer = answer
+    may_answer = hold_answers(receiver)
     await zajil.endpoint(receiver.url, id="e")
     tests = asyncio.gather(*(zajil.post("/endpoints/e/test") for _ in range(10)))
     await receiver.wait_for(10)

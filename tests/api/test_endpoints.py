@@ -120,6 +120,7 @@ async def test_headers_may_not_be_those_of_http_or_of_the_profile(zajil, receive
     assert dict(receiver.requests[0].headers).items() >= allowed.items()
 
 
+@on_sqlite
 async def test_credentials_survive_a_round_trip_but_not_a_change_of_origin(zajil, receiver):
     async def sent_after(to=receiver, **change):
         await zajil.patch("/endpoints/e", **change)

@@ -161,7 +161,10 @@ async def test_a_batch_is_stored_whole_or_not_at_all_and_names_the_event_at_faul
     assert ([answer["type"] for answer in answers], answers[0], await stored(zajil)) == (list("aba"), answers[2], 3)
     assert await zajil.publish_batch([]) == []
     assert refusal(await zajil.http.post(BATCH, json={"events": [EVENT] * 1001})) == (422, "too_many_events", "events")
-    assert len({answer["id"] for answer in await zajil.publish_batch([EVENT] * 1000)}) == 1000
+    await zajil.endpoint(receiver.url, id="run", profile="rolchat-automation")
+    fields = {"group_id": 1, "occurred_at": None, "ordering_key": "k", "endpoint_ids": ["run"], "url": receiver.url}
+    fullest = [EVENT | fields | {"idempotency_key": str(number)} for number in range(1000)]
+    assert len({answer["id"] for answer in await zajil.publish_batch(fullest)}) == 1000
 
 
 @on_sqlite

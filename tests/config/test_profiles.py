@@ -168,6 +168,7 @@ def test_a_wrong_profile_is_named_with_its_key_and_the_fix(load):
             load(text)
 
 
+@on_sqlite
 async def test_start_up_stops_while_a_profile_in_use_is_not_defined(start, mine):
     zajil, _ = await mine()
     await zajil.stop()

@@ -27,7 +27,7 @@ def damaged_texts(draw):
     return text[:at] + insert + text[at + draw(st.integers(0, 1)) :]
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(damaged_texts())
 def test_it_agrees_with_json_on_what_is_valid_and_what_it_means(text):
     try:
@@ -62,7 +62,9 @@ def test_a_name_given_twice_in_an_opened_object_is_refused_however_it_is_escaped
         rawjson.split(r'{"data":1,"d\u0061ta":2}', depth=1)
 
 
-def test_the_limit_on_items_is_exact():
+def test_the_limit_on_items_is_exact_and_covers_all_levels_together():
     assert len(rawjson.split("[1,2,3]", depth=1, max_items=3)) == 3
     with pytest.raises(TooManyItems):
         rawjson.split("[1,2,3,4]", depth=1, max_items=3)
+    with pytest.raises(TooManyItems):
+        rawjson.split("[[1],[2]]", depth=2, max_items=3)

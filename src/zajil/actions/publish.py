@@ -19,6 +19,9 @@ from zajil.domain.validation import field_path, to_invalid
 
 MAX_BATCH = 1_000
 
+# Room for a full batch with every field. Taking a larger body apart would hold up the whole process for seconds.
+_MAX_ITEMS = 12 * MAX_BATCH
+
 
 class NewEvent(Form):
     type: EventType = Field(examples=["order.paid"])
@@ -76,6 +79,8 @@ async def publish_batch(services: Services, actor: Actor, account_id: str, body:
         raise Invalid('Send an object like {"events": [{"type": "order.paid", "data": {}}]}.', field="events")
     for unknown in batch.keys() - {"events"}:
         raise to_invalid({"type": "extra_forbidden", "loc": (unknown,), "msg": ""})
+    if len(events) > MAX_BATCH:
+        raise _too_many_events()
     drafts = [read_draft(event, under=("events", index)) for index, event in enumerate(events)]
     return await _accept(services, Publication(account_id, drafts, is_batch=True))
 
@@ -86,16 +91,20 @@ async def _accept(services: Services, publication: Publication) -> list[Receipt]
 
 def _split(body: bytes, *, depth: int) -> Node:
     try:
-        return rawjson.split(body.decode("utf-8-sig"), depth=depth, max_items=MAX_BATCH)
+        return rawjson.split(body.decode("utf-8-sig"), depth=depth, max_items=_MAX_ITEMS)
     except UnicodeDecodeError as error:
         raise Invalid(
             f"The body is not UTF-8, at byte {error.start}. Encode it as UTF-8.", code="invalid_json"
         ) from None
     except rawjson.TooManyItems:
-        reason = f"A request holds at most {MAX_BATCH:,} events. Send the rest in another."
-        raise Invalid(reason, field="events" if depth > 1 else None, code="too_many_events") from None
+        raise _too_many_events() from None
     except rawjson.JsonError as error:
         raise Invalid(f"The body is not valid JSON: {error}.", code="invalid_json") from None
+
+
+def _too_many_events() -> Invalid:
+    reason = f"A batch holds at most {MAX_BATCH:,} events. Send the rest in another."
+    return Invalid(reason, field="events", code="too_many_events")
 
 
 def read_draft(event: Node, *, under: tuple[str | int, ...] = ()) -> Draft:

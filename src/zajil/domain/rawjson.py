@@ -5,6 +5,7 @@ Parsing and dumping again would round long numbers, rewrite escapes and refuse h
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -48,9 +49,9 @@ _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]}])[ \t\r\n]*")
 def split(text: str, *, depth: int, max_items: int = 10_000) -> Node:
     """Open objects and arrays `depth` levels down, and leave everything else as `Raw`.
 
-    `max_items` bounds each container that is opened. Raises `JsonError`.
+    `max_items` bounds the items of all opened containers together. Raises `JsonError`.
     """
-    node, end = _read(text, _skip_space(text, 0), depth, max_items)
+    node, end = _read(text, _skip_space(text, 0), depth, iter(range(max_items)))
     if (end := _skip_space(text, end)) != len(text):
         raise JsonError("Unexpected text after the value", end)
     return node
@@ -72,9 +73,9 @@ def _skip_space(text: str, at: int) -> int:
     return match.end() if match else at
 
 
-def _read(text: str, at: int, depth: int, max_items: int) -> tuple[Node, int]:
+def _read(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Node, int]:
     if depth and text.startswith(("{", "["), at):
-        return _open(text, at, depth, max_items)
+        return _open(text, at, depth, allowance)
     try:
         _, end = _skim(text, at)
     except json.JSONDecodeError as error:
@@ -86,18 +87,18 @@ def _read(text: str, at: int, depth: int, max_items: int) -> tuple[Node, int]:
     return Raw(text[at:end]), end
 
 
-def _open(text: str, at: int, depth: int, max_items: int) -> tuple[Node, int]:
+def _open(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Node, int]:
     closer = "}" if text[at] == "{" else "]"
     container: dict[str, Node] | list[Node] = {} if closer == "}" else []
     at = _skip_space(text, at + 1)
     if text.startswith(closer, at):
         return container, at + 1
-    while len(container) < max_items:
+    for _ in allowance:
         if isinstance(container, dict):
             name, at = _read_name(text, at, container)
-            container[name], at = _read(text, at, depth - 1, max_items)
+            container[name], at = _read(text, at, depth - 1, allowance)
         else:
-            item, at = _read(text, at, depth - 1, max_items)
+            item, at = _read(text, at, depth - 1, allowance)
             container.append(item)
         after = _AFTER_ITEM.match(text, at)
         if after is None or after[1] not in (",", closer):
@@ -105,7 +106,7 @@ def _open(text: str, at: int, depth: int, max_items: int) -> tuple[Node, int]:
         if after[1] == closer:
             return container, after.end(1)
         at = after.end()
-    raise TooManyItems(f"More than {max_items:,} items", at)
+    raise TooManyItems("Too many items", at)
 
 
 def _read_name(text: str, at: int, siblings: dict[str, Node]) -> tuple[str, int]:
