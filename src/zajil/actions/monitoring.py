@@ -1,17 +1,21 @@
 """Is this process ready, and what do its metrics say?"""
 
 import asyncio
+import os
 from contextlib import suppress
 
 from prometheus_client import generate_latest
+from sqlalchemy import Connection
 
 from zajil.actions.services import Services
 from zajil.domain.clock import SECOND
 from zajil.domain.errors import Unavailable
 from zajil.domain.roles import Actor, Right
-from zajil.store import deliveries, installation
+from zajil.store import deliveries, events, installation
+from zajil.store.events import EventRow
 
 _PROBE_SECONDS = 3
+_PROBE_BYTES = 256 * 2**10
 
 
 async def problems(services: Services) -> list[str]:
@@ -20,7 +24,7 @@ async def problems(services: Services) -> list[str]:
     try:
         async with asyncio.timeout(_PROBE_SECONDS):
             if db.write_failed:
-                await db.write(installation.probe, now=services.clock.now())
+                await db.write(_try_storing, services)
                 db.write_failed = False
             else:
                 await db.read(installation.get)
@@ -29,6 +33,13 @@ async def problems(services: Services) -> list[str]:
     except TimeoutError:
         return [f"The database did not answer within {_PROBE_SECONDS} s."]
     return [problem for check in services.readiness_checks for problem in check()]
+
+
+def _try_storing(conn: Connection, services: Services) -> None:
+    """A full disk still takes a small change to an old row, so this adds an event that needs room, and removes it."""
+    id, now, data = services.ids.new("evt"), services.clock.now(), os.urandom(_PROBE_BYTES)
+    events.insert(conn, [EventRow(id, "", "", None, None, now, now, None, None, 0, len(data), data)])
+    events.remove(conn, [id])
 
 
 async def render_metrics(services: Services, actor: Actor) -> bytes:

@@ -1,30 +1,29 @@
 """PostgreSQL, through asyncpg. Behind a pooler, nothing here lasts beyond a transaction."""
 
-import asyncio
+import ssl
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, cast
-from urllib.parse import unquote
 
 import asyncpg
-from sqlalchemy import Connection
+from sqlalchemy import Connection, event
 from sqlalchemy import exc as sqlalchemy_errors
 from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.util import await_, greenlet_spawn
 
-from zajil.domain.clock import SECOND, Clock
+from zajil.domain.clock import Clock
 from zajil.domain.errors import ConfigError, Unavailable
-from zajil.store import schema
+from zajil.store import postgres_url, schema
 from zajil.store.database import Bulk, Database, Dialect, T, Values
-from zajil.telemetry import log
 
 _OLDEST_VERSION = 14
 _CHANNEL = "zajil_work"
 _CONNECT_SECONDS = 5
-_STATEMENT_SECONDS = 20
+# Longer than a frozen process can keep its locks.
+_STATEMENT_SECONDS = 15
 _RACES_RETRIED = 5
 
 # Advisory locks are named by two numbers. The first keeps ours apart from an application's.
@@ -66,15 +65,6 @@ _LOST_A_RACE = ("40", "23505")
 # Connection, authorisation, missing database, resources, operator's intervention, system and internal
 # errors, a standby, and the timeout above.
 _FAULTS = ("08", "28", "3D", "53", "55", "57", "58", "XX", "25006", "25P03")
-
-# asyncpg would pass these to the server as settings, which it refuses.
-_CLIENT_OPTIONS = frozenset(
-    {
-        *("channel_binding", "connect_timeout", "gssencmode", "sslsni", "sslcompression", "tcp_user_timeout"),
-        *("keepalives", "keepalives_count", "keepalives_idle", "keepalives_interval"),
-        *("pgbouncer", "supa", "schema", "connection_limit", "pool_timeout"),
-    }
-)
 
 
 class PostgresDialect(Dialect):
@@ -118,6 +108,7 @@ class Postgres(Database):
         self.pooled = pooled
         self._connect = partial(_connect, dsn, pooled=pooled)
         self._listener: asyncpg.Connection[Any] | None = None
+        self._last_silence = 0.0
         # A pooler may hand each transaction to another backend, which has none of our settings or statements.
         self._settings_for_each_transaction = _applying_settings(local=True) if pooled else ""
         unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
@@ -133,23 +124,23 @@ class Postgres(Database):
             hide_parameters=True,
             execution_options={"zajil_dialect": PostgresDialect()},
         )
+        # A polite close waits for the server, for ever if it has fallen silent.
+        event.listen(self._engine.sync_engine, "close", lambda adapter, _: adapter.driver_connection.terminate())
 
     @classmethod
     async def open(cls, url: str) -> "Postgres":
-        dsn = _for_asyncpg(url)
+        dsn = postgres_url.for_asyncpg(url)
         try:
             with _faults_as_unavailable():
-                probe = await _connect(dsn, pooled=True)
+                probe = await _first_connection(dsn)
                 try:
                     backend = await probe.fetchval("SELECT pg_backend_pid()")
                     encoding = probe.get_settings().server_encoding
                     version, announced = probe.get_server_version().major, probe.get_server_pid()
                 finally:
-                    await probe.close()
-        except (ValueError, asyncpg.PostgresError) as error:
-            # The text of a parsing error may quote part of the password.
-            reason = error if isinstance(error, asyncpg.PostgresError) else "check its host, port and options"
-            raise ConfigError(f"The PostgreSQL URL cannot be used: {reason}.") from None
+                    probe.terminate()
+        except asyncpg.PostgresError as error:
+            raise ConfigError(f"The PostgreSQL URL cannot be used: {_first_line(error)}.") from None
         if version < _OLDEST_VERSION:
             raise ConfigError(f"This is PostgreSQL {version}. Zajil needs {_OLDEST_VERSION} or later.")
         if encoding not in ("UTF8", "SQL_ASCII"):
@@ -170,15 +161,24 @@ class Postgres(Database):
         return await self._transact(work, _BEGIN_READ)
 
     async def _transact(self, work: Callable[[Connection], T], begin: str) -> T:
-        def on_a_live_connection() -> T:
+        return await self._with_connection(lambda conn: _in_transaction(conn, work, self._opening(conn, begin)))
+
+    async def _with_connection(self, use: Callable[[Connection], T]) -> T:
+        def on_a_live_one() -> T:
             while True:
                 with self._engine.sync_engine.connect() as conn:
-                    if not _driver(conn).is_closed():
-                        return _in_transaction(conn, work, self._opening(conn, begin))
+                    first_used_at = conn.info.setdefault("first_used_at", time.monotonic())
+                    if first_used_at >= self._last_silence and not _driver(conn).is_closed():
+                        return use(conn)
                     conn.invalidate()
 
         with _faults_as_unavailable():
-            return await greenlet_spawn(on_a_live_connection)
+            try:
+                return await greenlet_spawn(on_a_live_one)
+            except TimeoutError:
+                # If the server vanished without closing, each idle connection would cost this long a wait again.
+                self._last_silence = time.monotonic()
+                raise
 
     def _opening(self, conn: Connection, begin: str) -> str:
         """Return all that starts a transaction, to be sent in one round trip."""
@@ -192,7 +192,7 @@ class Postgres(Database):
         def upgrade(conn: Connection) -> None:
             conn.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, {_MIGRATION_LOCK})")
             # Checked first, since even IF NOT EXISTS needs a right that a narrow role lacks.
-            if conn.exec_driver_sql("SELECT to_regnamespace('zajil') IS NULL").scalar():
+            if not conn.exec_driver_sql("SELECT 1 FROM pg_namespace WHERE nspname = 'zajil'").first():
                 conn.exec_driver_sql("CREATE SCHEMA zajil")
             schema.upgrade(conn)
 
@@ -200,7 +200,7 @@ class Postgres(Database):
             await self.write(upgrade)
         except sqlalchemy_errors.ProgrammingError as error:
             raise ConfigError(
-                f"Cannot set up the schema zajil: {error.orig}. "
+                f"Cannot set up the schema zajil: {_first_line(error)}. "
                 "Let this role create it, or create it empty and make the role its owner."
             ) from error
 
@@ -212,15 +212,13 @@ class Postgres(Database):
             took = clock.local() - before
             # The answer is known only to within the round trip, so a smaller correction would be noise.
             error = theirs - (before + took // 2 + clock.offset)
-            if 0 <= took < SECOND and abs(error) > took:
+            if 0 <= took < abs(error):
                 clock.offset += error
 
         await self.read(measure)
 
     async def notify(self, message: str) -> None:
-        with _faults_as_unavailable():
-            async with self._engine.connect() as conn:
-                await conn.exec_driver_sql(f"SELECT pg_notify('{_CHANNEL}', $1)", (message,))
+        await self._with_connection(lambda conn: conn.exec_driver_sql("SELECT pg_notify($1, $2)", (_CHANNEL, message)))
 
     async def listen(self, on_message: Callable[[str], None]) -> None:
         if self.pooled:
@@ -276,17 +274,28 @@ async def _connect(dsn: str, *, pooled: bool) -> "asyncpg.Connection[Any]":
         server_settings={"application_name": "zajil"},
     )
     if not pooled:
-        await connection.execute(_applying_settings(local=False))
+        try:
+            await connection.execute(_applying_settings(local=False))
+        except BaseException:
+            connection.terminate()
+            raise
     return connection
 
 
-def _for_asyncpg(url: str) -> str:
-    address, _, query = url.partition("?")
-    options = [option for option in query.split("&") if option]
-    kept = [option for option in options if unquote(option.partition("=")[0]) not in _CLIENT_OPTIONS]
-    if "channel_binding=require" in options:
-        log.warning("channel_binding is not supported; use sslmode=verify-full to authenticate the server")
-    return f"{address}?{'&'.join(kept)}" if kept else address
+async def _first_connection(dsn: str) -> "asyncpg.Connection[Any]":
+    try:
+        return await _connect(dsn, pooled=True)
+    except ssl.SSLCertVerificationError as error:
+        reason = error.verify_message.rstrip(".")
+        raise ConfigError(f"PostgreSQL's certificate was refused: {reason}. Check the host and sslrootcert.") from None
+    except (FileNotFoundError, PermissionError) as error:
+        raise ConfigError(f"The PostgreSQL URL's sslrootcert, sslkey or socket: {error.strerror}. Check it.") from None
+    except ValueError:
+        raise postgres_url.unreadable() from None
+
+
+def _first_line(error: BaseException) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
 
 
 def _sqlstate(error: BaseException) -> str:
@@ -299,7 +308,7 @@ def _is_fault(error: BaseException) -> bool:
     if isinstance(error, ValueError):
         # asyncpg's complaints about a value or a URL are InterfaceErrors too, but the database is fine.
         return False
-    lost = (OSError, asyncio.TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+    lost = (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError)
     return isinstance(error, (*lost, sqlalchemy_errors.TimeoutError)) or _sqlstate(error).startswith(_FAULTS)
 
 
@@ -310,5 +319,5 @@ def _faults_as_unavailable() -> Iterator[None]:
     except Exception as error:
         if not _is_fault(error):
             raise
-        reason = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".") or "it did not answer in time"
+        reason = _first_line(error) or "it did not answer in time"
         raise Unavailable(f"The database is unavailable: {reason}.") from error
