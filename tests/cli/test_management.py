@@ -32,6 +32,14 @@ def test_the_server_is_found_by_the_data_directory_whose_key_goes_nowhere_else(r
     assert "zajil.toml is not valid TOML" in run.error("accounts", "list")
 
 
+def test_with_no_data_directory_the_servers_own_settings_lead_to_it(run, server, account, monkeypatch):
+    monkeypatch.delenv("ZAJIL_URL")
+    monkeypatch.delenv("ZAJIL_KEY")
+    for name, value in {"HOST": "0.0.0.0", "PORT": server.url.split(":")[-1], "OPERATOR_KEY": server.key}.items():
+        monkeypatch.setenv(f"ZAJIL_{name}", value)
+    assert run.json("accounts", "show", account)["id"] == account
+
+
 def test_a_server_that_is_down_a_bad_url_and_a_wrong_key_each_say_so(run, monkeypatch):
     monkeypatch.setenv("ZAJIL_KEY", "wrong")
     assert "ZAJIL_KEY" in run.error("keys", "list")

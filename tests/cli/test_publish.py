@@ -73,6 +73,12 @@ def test_a_file_that_cannot_be_used_says_why(run, account):
     for content, expected in {
         b"": "no events",
         b"[ ]": "no events",
+        f"[{GOOD},\n]".encode(): "Remove the spare comma",
+        b'{"type": "a", "data": 1,}': "Remove the spare comma",
+        f"{GOOD},{GOOD}".encode(): "Remove the spare comma",
+        f"// Orders\n{GOOD}".encode(): "Remove the comment",
+        f"```json\n{GOOD}```".encode(): "Remove the ```",
+        "{“type”: 1}".encode(): "Use straight double quotes",
         GOOD.encode("utf-16"): "line 1: This is not UTF-8",
         GOOD.encode() + '{"type": "a", "data": "é"}'.encode("cp1252"): "line 2: This is not UTF-8",
         GOOD.encode() + b'{"type": "a", "data": [1,': "line 2: This is not valid JSON: the file ends",

@@ -15,6 +15,13 @@ _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 _ARRAY_START = re.compile(rf"\[{_SPACE}(\]?)")
 _AFTER_ITEM = re.compile(rf"{_SPACE}([,\]]?){_SPACE}")
 
+_ADVICE_BY_CHARACTER = {
+    **dict.fromkeys("/#", "Remove the comment: JSON has none."),
+    **dict.fromkeys("'“”‘’", 'Use straight double quotes (").'),
+    "`": "Remove the ``` lines.",
+    "\xa0": "Replace the no-break space with an ordinary one.",
+}
+
 # Only where a value ends is wanted, so `len` stands in for building its numbers and objects.
 _skim = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len).raw_decode
 
@@ -81,12 +88,14 @@ class _Reader:
         return Item(place, self._text[start : self._at])
 
     def _explain(self, place: Place, error: json.JSONDecodeError) -> NoReturn:
+        found = self._text[error.pos : error.pos + 1]
         if not self._text[error.pos :].strip():
             fail(f"{place}: This is not valid JSON: the file ends in the middle of it. Check that it is whole.")
-        fail(
-            f"{place}: This is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column "
-            f"{error.colno}. The file may hold one object, an array of them, or one on each line."
-        )
+        advice = _ADVICE_BY_CHARACTER.get(found, "The file may hold one object, an array of them, or one on each line.")
+        if found in ",]}" and self._text[: error.pos + (found == ",")].rstrip().endswith(","):
+            advice = "Remove the spare comma."
+        where = f"line {error.lineno}, column {error.colno}"
+        fail(f"{place}: This is not valid JSON: {error.msg.removesuffix(' at')} at {where}. {advice}")
 
     def _pass(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self._text, self._at):
