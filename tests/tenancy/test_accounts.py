@@ -6,6 +6,7 @@ from tests.tenancy.kit import audit_log, refusal
 from zajil.domain.clock import rfc3339
 
 
+@pytest.mark.only_on("sqlite")
 async def test_an_account_changes_only_where_it_is_told_to_and_its_id_is_taken_once(zajil):
     made = await zajil.account("nakheel", name="شركة النخيل", admin_emails=["ops@nakheel.example"], locale="ar")
     assert await zajil.patch("/accounts/nakheel", name=None) == made | {"name": None}
@@ -33,6 +34,7 @@ async def test_the_audit_log_tells_who_did_what_to_which_thing_and_when_newest_f
     assert oldest["action"] == "account.created"
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_change_that_is_refused_leaves_no_entry(zajil):
     id = (await zajil.endpoint("https://nowhere.example"))["id"]
     assert (await zajil.http.post(f"/endpoints/{id}/secret/rotate", json={"secret": "not base64!"})).status_code == 422

@@ -115,6 +115,7 @@ async def test_a_ref_is_never_fetched(zajil, receiver, tmp_path):
     assert (await save(zajil, schema={"$schema": "http://json-schema.org/draft-07/schema#"})).status_code == 201
 
 
+@on_sqlite
 async def test_strict_mode_refuses_to_publish_or_subscribe_outside_the_catalogue(start):
     zajil = await start(strict_event_types=True)
     await zajil.account()

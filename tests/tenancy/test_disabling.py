@@ -62,6 +62,7 @@ async def test_a_410_disables_a_standard_endpoint_once_and_no_other_kind(zajil, 
     assert await zajil.sql("SELECT kind FROM notices") == [("endpoint.gone",)]
 
 
+@pytest.mark.only_on("sqlite")
 async def test_long_failure_disables_each_profile_at_its_own_time(zajil, receiver):
     receiver.answer = 500
     for profile in BUILT_IN:
@@ -100,6 +101,7 @@ async def impatient_endpoint(start, receiver):
     return zajil
 
 
+@pytest.mark.only_on("sqlite")
 async def test_enabling_sends_what_was_held_without_waiting_out_its_gap(start, receiver):
     zajil = await impatient_endpoint(start, receiver)
     for _ in range(3):

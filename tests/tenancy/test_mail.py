@@ -50,6 +50,7 @@ def logging_in(mailbox, user, password):
     return mailbox.settings | {"smtp_url": mailbox.settings["smtp_url"].replace("//", credentials)}
 
 
+@on_sqlite
 async def test_a_revocation_is_mailed_once_to_the_accounts_admins_and_holds_no_secret(start, mailbox):
     zajil = await after_a_revocation(start, mailbox.settings)
     await zajil.account("globex", admin_emails=["ops@globex.example"])

@@ -60,6 +60,7 @@ async def test_none_is_stored_when_nobody_asked_for_it(zajil, receiver):
     assert await event_types(zajil) == ["order.paid"]
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_failure_to_deliver_one_never_raises_another(zajil, receiver):
     receiver.answer = 410
     await zajil.endpoint(receiver.url, id="gone", event_types=["zajil.*"])

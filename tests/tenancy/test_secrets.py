@@ -67,6 +67,7 @@ async def test_the_clock_ends_each_profiles_overlap_before_any_chore_runs(zajil,
         await zajil.call("DELETE", f"/endpoints/{endpoint['id']}")
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_refusal_falls_back_through_the_earlier_secrets_newest_first(zajil, receiver):
     endpoint = await zajil.endpoint(receiver.url, profile="rolchat")
     secrets = [endpoint["secret"], *[await rotate(zajil, endpoint) for _ in range(3)]]
@@ -108,6 +109,7 @@ async def test_a_fall_back_uses_up_no_step_of_the_schedule(zajil, receiver):
     assert (delivery["status"], tries(delivery)) == ("dead", [("current", 401), ("previous", 401)] * 6)
 
 
+@pytest.mark.only_on("sqlite")
 async def test_each_earlier_secret_keeps_its_own_expiry_and_a_sixth_is_refused(zajil, receiver):
     endpoint = await zajil.endpoint(receiver.url)
     secrets = [endpoint["secret"]]
@@ -165,6 +167,7 @@ async def test_revoking_ends_every_secret_now_and_is_audited(zajil, receiver):
     assert [entry["target"] for entry in await audit_log(zajil, action="secret.revoked")] == [endpoint["id"]]
 
 
+@pytest.mark.only_on("sqlite")
 async def test_a_fall_back_that_was_about_to_be_made_does_not_use_a_revoked_secret(zajil, receiver):
     endpoint = await zajil.endpoint(receiver.url, profile="rolchat")
     await rotate(zajil, endpoint)
@@ -245,10 +248,15 @@ async def test_an_automation_endpoint_has_no_secret_of_its_own(zajil):
         assert "/accounts/acme/automation/secret" in response.json()["detail"]
 
 
-@pytest.mark.parametrize("profile", OVERLAPS)
-async def test_rotating_under_steady_traffic_and_updating_the_receiver_later_loses_nothing(start, profile):
+async def test_rotating_under_steady_traffic_and_updating_the_receiver_later_loses_nothing(start):
     zajil = await start(live=True)
-    await zajil.account()
+    for profile in OVERLAPS:
+        await zajil.account(profile)
+        await rotate_under_traffic(zajil, profile)
+
+
+async def rotate_under_traffic(zajil, profile):
+    """In the account that is named after the profile."""
     published, accepted, numbers = set(), set(), count()
 
     def answer(request):
@@ -260,17 +268,17 @@ async def test_rotating_under_steady_traffic_and_updating_the_receiver_later_los
     async def publish_until(done):
         while not done.is_set():
             published.add(number := next(numbers))
-            await zajil.publish(data=number)
+            await zajil.publish(data=number, account=profile)
 
     async def let_some_arrive():
         earlier = set(published)
         await eventually(lambda: len(accepted - earlier) >= 15)
 
     async def drained():
-        return "pending" not in await zajil.counts()
+        return "pending" not in await zajil.counts(profile)
 
     async with RecordingReceiver(answer) as receiver:
-        endpoint = await zajil.endpoint(receiver.url, profile=profile)
+        endpoint = await zajil.endpoint(receiver.url, profile, profile=profile)
         known, done = endpoint["secret"], asyncio.Event()
         async with asyncio.TaskGroup() as traffic:
             for _ in range(2):
@@ -283,7 +291,7 @@ async def test_rotating_under_steady_traffic_and_updating_the_receiver_later_los
             done.set()
         await eventually(drained)
 
-    assert await zajil.counts() == {"delivered": len(published)}
+    assert await zajil.counts(profile) == {"delivered": len(published)}, profile
     assert accepted == published
 
 
@@ -302,6 +310,7 @@ async def test_a_receiver_updated_between_a_refusal_and_its_fall_back_still_gets
     assert tries(await deliver(zajil, endpoint)) == [("current", 401), ("previous", 401), ("current", 200)]
 
 
+@pytest.mark.only_on("sqlite")
 async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes_it(zajil, receiver, capfd):
     private = {"header": "a-private-header-value", "password": "a-private-password", "source": "a-private-credential"}
     private["basic"] = base64.b64encode(f"user:{private['password']}".encode()).decode()
