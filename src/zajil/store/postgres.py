@@ -111,6 +111,8 @@ class Postgres(Database):
         self._last_silence = 0.0
         # A pooler may hand each transaction to another backend, which has none of our settings or statements.
         self._settings_for_each_transaction = _applying_settings(local=True) if pooled else ""
+        # asyncpg sets jit for the whole session while it looks up a type.
+        self._commit = "RESET jit; COMMIT" if pooled else "COMMIT"
         unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
@@ -161,7 +163,9 @@ class Postgres(Database):
         return await self._transact(work, _BEGIN_READ)
 
     async def _transact(self, work: Callable[[Connection], T], begin: str) -> T:
-        return await self._with_connection(lambda conn: _in_transaction(conn, work, self._opening(conn, begin)))
+        return await self._with_connection(
+            lambda conn: _in_transaction(conn, work, self._opening(conn, begin), self._commit)
+        )
 
     async def _with_connection(self, use: Callable[[Connection], T]) -> T:
         def on_a_live_one() -> T:
@@ -216,6 +220,8 @@ class Postgres(Database):
                 clock.offset += error
 
         await self.read(measure)
+        # Here, since this is the one call that every process makes regularly.
+        await self.read(end_abandoned_transactions, after_seconds=_STATEMENT_SECONDS)
 
     async def notify(self, message: str) -> None:
         await self._with_connection(lambda conn: conn.exec_driver_sql("SELECT pg_notify($1, $2)", (_CHANNEL, message)))
@@ -243,7 +249,20 @@ class Postgres(Database):
         await self._engine.dispose()
 
 
-def _in_transaction(conn: Connection, work: Callable[[Connection], T], begin: str) -> T:
+def end_abandoned_transactions(conn: Connection, *, after_seconds: float) -> None:
+    """Free the locks of a Zajil that froze or vanished in the middle of a statement.
+
+    The server's own timeout covers only the gaps between statements. It would wait here until TCP gave up.
+    """
+    waiting = """SELECT pid FROM pg_stat_activity
+        WHERE application_name = 'zajil' AND usename = current_user AND datname = current_database()
+        AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite') AND xact_start IS NOT NULL
+        AND state_change < clock_timestamp() - make_interval(secs => $1)"""
+    for (pid,) in _fetch(conn, waiting, after_seconds):
+        _fetch(conn, "SELECT pg_terminate_backend($1)", pid)
+
+
+def _in_transaction(conn: Connection, work: Callable[[Connection], T], begin: str, commit: str) -> T:
     driver = _driver(conn)
     ended = False
     try:
@@ -255,7 +274,7 @@ def _in_transaction(conn: Connection, work: Callable[[Connection], T], begin: st
                 await_(driver.execute("ROLLBACK"))
                 ended = True
             raise
-        await_(driver.execute("COMMIT"))
+        await_(driver.execute(commit))
         ended = True
         return result
     finally:

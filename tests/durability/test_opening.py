@@ -1,0 +1,201 @@
+"""Which databases Zajil takes, how it reaches them, and which it refuses."""
+
+import asyncio
+import sqlite3
+import subprocess
+from contextlib import closing, contextmanager
+from urllib.parse import quote
+
+import pytest
+import trustme
+
+from tests.durability.kit import refusal, until_delivered, write_for
+from tests.support.ports import port_kept_for
+from tests.support.postgres import PostgresServer, execute
+from tests.support.programs import require_program
+from tests.support.receiver import eventually
+from zajil.store import schema
+from zajil.store.tables import metadata
+
+on_postgres = pytest.mark.only_on("postgres")
+
+PASSWORD = "p@ss/w:rd #?%&=+ سر"
+
+
+async def deliver_one(zajil, receiver):
+    await zajil.account()
+    await zajil.endpoint(receiver.url)
+    await zajil.publish()
+    await zajil.settle()
+    assert (await zajil.delivery())["status"] == "delivered"
+
+
+@on_postgres
+async def test_zajil_keeps_to_its_own_schema_beside_an_application(start, postgres, receiver):
+    url = postgres.new_database()
+    theirs = ("alembic_version", "events", "zajil_version")
+    execute(url, ";".join(f"CREATE TABLE public.{name} AS SELECT 'theirs' AS version_num" for name in theirs))
+
+    await deliver_one(await start(database_url=url), receiver)
+
+    listing = "SELECT tablename FROM pg_tables WHERE schemaname = %s"
+    assert {name for (name,) in execute(url, listing, ["public"])} == set(theirs)
+    assert {name for (name,) in execute(url, listing, ["zajil"])} == {*metadata.tables, schema.VERSION_TABLE}
+    assert [execute(url, f"SELECT * FROM public.{name}") for name in theirs] == [[("theirs",)]] * 3
+
+
+@on_postgres
+async def test_simultaneous_first_starts_all_succeed(start, postgres):
+    url = postgres.new_database()
+
+    first, *others = await asyncio.gather(*(start(database_url=url) for _ in range(4)), return_exceptions=True)
+
+    assert not [it for it in (first, *others) if isinstance(it, Exception)]
+    await first.account()
+    assert [(await other.get("/accounts/acme"))["id"] for other in others] == ["acme"] * 3
+
+
+@on_postgres
+async def test_generated_keys_serve_one_process_and_the_refusal_names_what_to_share(start, tmp_path):
+    generated = {"master_key": None, "operator_key": None}
+    await start(**generated)
+    master_key = (tmp_path / "data/master.key").read_text()
+
+    for second in (
+        generated,
+        generated | {"data_dir": tmp_path / "elsewhere"},
+        generated | {"data_dir": tmp_path / "elsewhere", "role": "worker"},
+        generated | {"data_dir": tmp_path / "elsewhere", "master_key": master_key},
+    ):
+        assert "ZAJIL_MASTER_KEY and ZAJIL_OPERATOR_KEY" in await refusal(start(**second))
+    assert not list((tmp_path / "elsewhere").glob("*.key"))
+    await start(master_key=master_key, operator_key=(tmp_path / "data/operator.key").read_text())
+
+
+@pytest.mark.only_on("sqlite")
+async def test_a_newer_sqlite_database_is_refused_and_untouched(start, tmp_path):
+    await (await start()).stop()
+    file = tmp_path / "data/zajil.db"
+    with closing(sqlite3.connect(file)) as newer:
+        newer.executescript(f"UPDATE {schema.VERSION_TABLE} SET version_num = '9999'; PRAGMA journal_mode = DELETE")
+    before = file.read_bytes()
+
+    assert "from a newer Zajil" in await refusal(start())
+    assert file.read_bytes() == before
+
+
+@on_postgres
+async def test_a_newer_postgres_database_is_refused_and_untouched(start, postgres):
+    url = postgres.new_database()
+    execute(url, f"CREATE SCHEMA zajil; CREATE TABLE zajil.{schema.VERSION_TABLE} AS SELECT '9999' AS version_num")
+
+    assert "from a newer Zajil" in await refusal(start(database_url=url))
+    assert execute(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'zajil'") == [(schema.VERSION_TABLE,)]
+    assert execute(url, f"SELECT * FROM zajil.{schema.VERSION_TABLE}") == [("9999",)]
+
+
+@pytest.fixture(scope="module")
+def hosted(tmp_path_factory):
+    """A server as hosts run them: TLS only, and a password for a role with few rights."""
+    authority, folder = trustme.CA(), tmp_path_factory.mktemp("authorities")
+    authority.cert_pem.write_to_path(folder / "right.pem")
+    trustme.CA().cert_pem.write_to_path(folder / "wrong.pem")
+    with PostgresServer() as server:
+        execute(server.url(), f"CREATE ROLE shop LOGIN PASSWORD '{PASSWORD}'")
+        execute(server.url(), "CREATE DATABASE shop OWNER shop")
+        server.stop()
+        pem = authority.issue_cert("localhost").private_key_and_cert_chain_pem.bytes()
+        for name, content in {
+            "server.crt": pem,
+            "server.key": pem,
+            "postgresql.auto.conf": b"ssl = on",
+            "pg_hba.conf": b"hostssl all all 127.0.0.1/32 scram-sha-256",
+        }.items():
+            write_for(server.user, server.directory / name, content)
+        server.start()
+        yield server.port, folder
+
+
+@on_postgres
+async def test_urls_work_as_hosts_hand_them_out(start, hosted):
+    port, authorities = hosted
+    place = f"shop:{quote(PASSWORD, safe='')}@localhost:{port}/shop"
+    for url in (
+        f"postgres://{place}",
+        f"postgresql://{place}?sslmode=require&channel_binding=prefer&connect_timeout=10&application_name=shop",
+        f"postgresql://{place}?sslmode=verify-full&sslrootcert={authorities}/right.pem",
+    ):
+        zajil = await start(database_url=url)
+        assert await zajil.sql("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()") == [(True,)]
+        await zajil.stop()
+
+
+@on_postgres
+async def test_a_url_that_cannot_work_is_refused_with_the_reason_and_never_the_password(start, hosted):
+    port, authorities = hosted
+    password = quote(PASSWORD, safe="")
+    user, verify = f"postgres://shop:{password}", f"sslmode=verify-full&sslrootcert={authorities}"
+    for url, reason in (
+        (f"{user}@localhost:{port}/shop?{verify}/wrong.pem", "certificate was refused"),
+        (f"{user}@127.0.0.1:{port}/shop?{verify}/right.pem", "certificate was refused: IP address mismatch"),
+        (f"{user}@localhost:{port}/shop?{verify}/absent.pem", "sslrootcert"),
+        (f"{user}@localhost:{port}/shop?sslmode=disable", "no encryption"),
+        (f"{user}@localhost:{port}/shop?sslmode=yes", "sslmode"),
+        (f"{user}x@localhost:{port}/shop?sslmode=require", "password authentication failed"),
+        (f"{user}@localhost:{port}/absent?sslmode=require", 'database "absent" does not exist'),
+        (f"{user}@localhost:{port}/postgres", "Cannot set up the schema zajil"),
+        (f"postgres://shop:w0rd#hidden@localhost:{port}/shop", "percent-encode"),
+        (f"postgres://shop:w0rd@hidden@localhost:{port}/shop", "percent-encode"),
+    ):
+        line = await refusal(start(database_url=url))
+        assert reason in line, url
+        assert not any(secret in line for secret in (PASSWORD, password, "w0rd", "hidden"))
+
+
+@contextmanager
+def pgbouncer(postgres):
+    """Yield the port of a pooler with fewer backends than it has clients, which it hands round in turn."""
+    program, port = require_program("pgbouncer"), port_kept_for(postgres)
+    settings = postgres.directory / f"pgbouncer-{port}.ini"
+    write_for(
+        postgres.user,
+        settings,
+        f"""[databases]\n* = host=127.0.0.1 port={postgres.port} user=zajil\n[pgbouncer]
+listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any
+pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n""".encode(),
+    )
+    with subprocess.Popen([program, "--quiet", settings], user=postgres.user, cwd="/") as process:
+        try:
+            yield port
+        finally:
+            process.kill()
+
+
+@on_postgres
+async def test_split_roles_work_behind_pgbouncer_and_leave_nothing_set_on_its_backends(start, postgres, receiver):
+    with pgbouncer(postgres) as port:
+        url = postgres.url(postgres.new_database().rpartition("/")[2], port=port)
+
+        async def listening():
+            try:
+                (await asyncio.open_connection("127.0.0.1", port))[1].close()
+            except OSError:
+                return False
+            return True
+
+        await eventually(listening)
+        api = await start(live=True, database_url=url, role="api")
+        worker = await start(live=True, database_url=url, role="worker")
+        await api.account()
+        await api.endpoint(receiver.url, ordered=True)
+        await asyncio.gather(*(api.publish(data=number, ordering_key=str(number % 8)) for number in range(40)))
+        await until_delivered(api, 40)
+
+        assert sorted(request.json["data"] for request in receiver.requests) == list(range(40))
+        left = """SELECT name FROM pg_settings WHERE source = 'session'
+            AND name NOT IN ('application_name', 'client_encoding')
+            UNION SELECT pg_listening_channels() UNION SELECT name FROM pg_prepared_statements"""
+        for _ in range(3):
+            assert await asyncio.to_thread(execute, url, left) == []
+        await worker.stop()
+        await api.stop()

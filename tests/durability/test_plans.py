@@ -1,0 +1,64 @@
+"""On PostgreSQL the queue's work does not grow with the backlog, whatever the statistics say."""
+
+import pytest
+from sqlalchemy import text
+
+from tests.durability.kit import EVENT, result_of
+from tests.support.postgres import execute
+from zajil.domain.retry import Verdict
+from zajil.store import queue, tables
+from zajil.store.batches import delete_some
+
+pytestmark = pytest.mark.only_on("postgres")
+
+BACKLOG = 5_000
+
+_COPIED = "account_id, endpoint_id, type, test, status, phase, due_at, step, attempt_count, created_at, queued_at"
+_GROW = f"""SET search_path = zajil;
+    INSERT INTO events (id, account_id, type, occurred_at, created_at, delivery_count, size, data)
+    SELECT 'evt_' || n, 'acme', 'order.paid', 0, 0, 1, 2, '{{}}' FROM generate_series(1, {BACKLOG}) n;
+    INSERT INTO deliveries (id, event_id, {_COPIED})
+    SELECT 'dlv_' || n, 'evt_' || n, {_COPIED}
+    FROM (SELECT * FROM deliveries WHERE endpoint_id = 'busy' LIMIT 1) one, generate_series(1, {BACKLOG}) n"""
+_ROWS_READ = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+    WHERE relnamespace = 'zajil'::regnamespace"""
+
+
+def rows_read_by_one_turn(conn, now):
+    before = conn.scalar(text(_ROWS_READ))
+    queue.promote_due(conn, now=now)
+    openings, _ = queue.lock_openings(conn, [id for _, id, _ in queue.survey(conn)])
+    due = queue.oldest_ready(conn, {opening.endpoint_id: opening.room for opening in openings})
+    queue.lease(conn, [(delivery.id, 1, now + 1) for delivery in due])
+    results = [result_of(delivery, 1, Verdict("delivered", 0), now=now) for delivery in due]
+    assert len(queue.finish_if_held(conn, results)) == 3
+    return conn.scalar(text(_ROWS_READ)) - before
+
+
+@pytest.mark.parametrize("analysed", ["never", "while small", "while large"])
+async def test_a_turn_reads_few_rows_beside_a_backlog(start, postgres, receiver, analysed):
+    url = postgres.new_database()
+    zajil = await start(database_url=url)
+    await zajil.account()
+    await zajil.endpoint(receiver.url, id="busy")
+    await zajil.endpoint(receiver.url, id="ordered", ordered=True)
+    await zajil.publish_batch([EVENT] * 2)
+    if analysed == "while small":
+        execute(url, "ANALYZE")
+    execute(url, _GROW)
+    if analysed == "while large":
+        execute(url, "ANALYZE")
+
+    assert 0 < await zajil.db.write(rows_read_by_one_turn, zajil.clock.now()) < 200
+
+
+async def test_a_bounded_deletion_keeps_its_bound_under_a_nested_loop(zajil):
+    await zajil.publish_batch([EVENT] * 20)
+
+    def delete_five(conn):
+        # Without these, the planner may run the limited subquery again for each row.
+        for plan in ("hashjoin", "mergejoin", "hashagg", "material"):
+            conn.exec_driver_sql(f"SET LOCAL enable_{plan} = off")
+        return delete_some(conn, tables.events, limit=5)
+
+    assert await zajil.db.write(delete_five) == 5
