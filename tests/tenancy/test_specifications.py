@@ -8,7 +8,9 @@ from importlib.resources import files
 
 import pytest
 
+from tests.console.site import User, link_for
 from tests.support.programs import ROOT
+from tests.tenancy.kit import DAY
 
 TELM_TYPES = [
     "spam.detected",
@@ -66,3 +68,23 @@ async def test_a_blocked_address_is_a_dead_letter_at_once_for_automation(start, 
 
     delivery = await zajil.delivery()
     assert (delivery["status"], delivery["cause"], delivery["attempt_count"]) == ("dead", "blocked_address", 1)
+
+
+@pytest.mark.only_on("sqlite")
+async def test_the_console_shows_an_admin_a_plugins_dead_letters_and_the_reminder_to_rotate(zajil, receiver):
+    for id in ("crm", "chat"):
+        await zajil.endpoint(receiver.url, id=id, profile="rolchat")
+    zajil.clock.advance(90 * DAY)
+    await zajil.post("/plugins/chat/webhook-secret/rotate", overlap_seconds=0)
+    receiver.answer = 404
+    await zajil.publish()
+    await zajil.settle()
+    crm, chat = [(await zajil.delivery(endpoint_id=id))["id"] for id in ("crm", "chat")]
+
+    admin = User(zajil)
+    async with admin.http:
+        await admin.get(await link_for(zajil, "admin"))
+        letters = (await admin.get("/accounts/acme/dead-letters", endpoint_id="crm")).text
+        assert crm in letters and chat not in letters
+        reminded = ["over 90 days old" in (await admin.get(f"/endpoints/{id}")).text for id in ("crm", "chat")]
+        assert reminded == [True, False]
