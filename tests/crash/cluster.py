@@ -1,6 +1,7 @@
 """The real processes under test, restarted as a service manager would restart them."""
 
 import asyncio
+import resource
 import signal
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -54,6 +55,14 @@ class Node:
         self.server.process.send_signal(signal.SIGSTOP)
         await asyncio.sleep(seconds)
         self.server.process.send_signal(signal.SIGCONT)
+
+    async def refuse_writes(self, seconds):
+        """Make its commits fail, with a limit on the size of files that leaves room only for its log."""
+        pid, limit = self.server.process.pid, self.server.log.stat().st_size + 2**16
+        _, hard = usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (limit, hard))
+        await asyncio.sleep(seconds)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
 
     @property
     def died_by_itself(self):

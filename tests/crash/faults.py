@@ -1,6 +1,7 @@
 """The seeded schedule of faults. Each strikes at a count of accepted events, so it is under load on any machine."""
 
 import asyncio
+import sys
 import time
 from collections import Counter
 from contextlib import nullcontext
@@ -12,7 +13,8 @@ _RECEIVER = ("receiver hangs", "receiver resets", "receiver answers 500")
 _ROUND = {
     "sqlite": (
         *("SIGKILL", "SIGSTOP", "publishers cut off", *_RECEIVER),
-        *("SIGKILL", "SIGKILL", "SIGKILL", "publishers cut off"),
+        # Only Linux lets one process set another's limits.
+        *("disk refuses writes" if sys.platform == "linux" else "SIGKILL", "SIGKILL", "SIGKILL", "SIGKILL"),
     ),
     "postgres": (
         *("SIGKILL api", "SIGKILL worker", "SIGSTOP worker", "PostgreSQL stopped", "database cut off", *_RECEIVER),
@@ -25,7 +27,7 @@ class Fault(NamedTuple):
     kind: str
     after_events: int
     seconds: float
-    """How long a receiver misbehaves, or a freeze outlasts the lease."""
+    """How long a receiver, a disk or a connection misbehaves, or a freeze outlasts the lease."""
     node: int
 
 
@@ -44,6 +46,7 @@ class Injector:
         self._cluster, self._receiver, self._pace, self._lease = cluster, receiver, pace, lease
         self.injected = Counter()
         self.ended_at = []
+        self._turns = cycle((True, False))
 
     async def run(self, faults):
         """Faults overlap, except on one process. Publishers wait for a late fault, so that none is left for the end."""
@@ -58,7 +61,7 @@ class Injector:
     async def _inject(self, fault, begun):
         nodes = self._cluster.apis if fault.kind.endswith("api") else self._cluster.workers
         node = min(nodes, key=lambda node: (node.in_fault.locked(), nodes.index(node) != fault.node))
-        alone = node.in_fault if fault.kind.startswith("SIG") else nullcontext()
+        alone = node.in_fault if fault.kind.startswith(("SIG", "disk")) else nullcontext()
         async with self._cluster.postgres_in_fault if fault.kind == "PostgreSQL stopped" else alone:
             self.injected[fault.kind] += 1
             begun.set()
@@ -77,7 +80,9 @@ class Injector:
                 await asyncio.to_thread(cluster.postgres.stop)
                 await asyncio.to_thread(cluster.postgres.start)
             case ["database", "cut", "off"]:
-                cluster.database_relay.cut()
+                await self._lose_commits_then_cut(cluster.database_relay, fault.seconds)
+            case ["disk", "refuses", "writes"]:
+                await node.refuse_writes(fault.seconds)
             case ["publishers", "cut", "off"]:
                 for api in cluster.apis:
                     api.relay.cut()
@@ -86,3 +91,15 @@ class Injector:
                     await asyncio.sleep(fault.seconds)
             case _:
                 raise ValueError(fault.kind)
+
+    async def _lose_commits_then_cut(self, relay, seconds):
+        """A cut at a random moment would seldom hit a commit. So each is lost meanwhile, or else its answer is."""
+
+        def lose(client, data):
+            if data.endswith(b"COMMIT\0"):
+                (client if next(self._turns) else client.peer).deaf = True
+
+        relay.on_request = lose
+        await asyncio.sleep(seconds)
+        relay.on_request = None
+        relay.cut()

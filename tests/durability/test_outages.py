@@ -112,7 +112,11 @@ async def test_a_process_that_vanishes_within_a_statement_loses_its_locks(start,
         survivor = await start()
         await survivor.account()
 
-        relay.on_request = lambda _, data: b"INSERT INTO events" in data and relay.fall_silent()
+        def vanish(client, data):
+            if b"INSERT INTO events" in data:
+                client.peer.deaf = relay.silent = True
+
+        relay.on_request = vanish
         publishing = asyncio.create_task(vanishing.http.post("/accounts/acme/events", json=EVENT))
         await eventually(lambda: relay.silent)
         changing = asyncio.create_task(survivor.endpoint(receiver.url))

@@ -11,7 +11,7 @@ class Relay:
         self.silent = False
         """While this is set, connections are accepted and all that is sent on them is dropped, for good."""
         self.on_request = None
-        """Called with the client's end and each chunk from it, once that chunk has been passed on."""
+        """Called with the client's end and each chunk from it, just before that chunk is passed on."""
         self.ends = set()
 
     async def __aenter__(self):
@@ -38,6 +38,7 @@ class _End(asyncio.Protocol):
     def __init__(self, relay, peer=None):
         self.relay, self.peer = relay, peer
         self.deaf = relay.silent
+        """Whether what comes in at this end is dropped."""
 
     def connection_made(self, transport):
         self.transport = transport
@@ -78,6 +79,6 @@ class _Client(_End):
         if self.peer is None:
             self._early.append(data)
             return
-        super().data_received(data)
         if self.relay.on_request:
             self.relay.on_request(self, data)
+        super().data_received(data)
