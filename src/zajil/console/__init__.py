@@ -1,9 +1,15 @@
-"""The console."""
+"""The console: server-rendered pages over the same actions as the API."""
 
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from zajil.actions.services import Services
 
 
-def create_console(services: Services) -> ASGIApp | None:
-    return None
+def create_console(services: Services) -> ASGIApp:
+    async def console(scope: Scope, receive: Receive, send: Send) -> None:
+        # Loaded by the first request, so that a server whose console nobody opens pays nothing for it.
+        from zajil.console.application import application
+
+        await application(scope | {"zajil.services": services}, receive, send)
+
+    return console

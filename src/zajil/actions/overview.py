@@ -1,0 +1,85 @@
+"""How an account is doing: its deliveries over time, its backlog, its latency and its troubled endpoints."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from zajil.actions import endpoints as endpoint_actions
+from zajil.actions import lookups
+from zajil.actions.endpoint_models import Endpoint
+from zajil.actions.services import Services
+from zajil.domain.clock import Micros, to_datetime
+from zajil.domain.roles import Actor, Right
+from zajil.domain.secrets import ROTATION_DUE_AFTER
+from zajil.store import endpoints, overview
+from zajil.store.batches import Window
+
+LATENCY_SAMPLE = 1000
+_TROUBLED_SHOWN = 8
+
+
+class Span(NamedTuple):
+    """The deliveries made in one stretch of time, by their present status. `pending` includes the held."""
+
+    start: datetime
+    end: datetime
+    delivered: int
+    pending: int
+    dead: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    spans: list[Span]
+    backlog: int
+    held: int
+    oldest_open_at: datetime | None
+    dead_letters: int
+    median_latency: Micros | None
+    p95_latency: Micros | None
+    has_endpoints: bool
+    troubled: list[Endpoint]
+    more_troubled: bool
+
+
+async def get_overview(services: Services, actor: Actor, account_id: str, *, step: Micros, steps: int) -> Overview:
+    """The last of the `steps` spans is the one that is under way."""
+    scope = actor.require(Right.READ, account_id)
+    now = services.clock.now()
+    edges = [(now // step + 1 - back) * step for back in range(steps, -1, -1)]
+    spans = list(pairwise(edges))
+
+    def read(conn: Connection) -> Overview:
+        lookups.account(conn, account_id)
+        counts = overview.counts_between(conn, account_id, spans)
+        outstanding = overview.outstanding(conn, account_id)
+        latencies = sorted(overview.newest_latencies(conn, account_id, since=edges[0], limit=LATENCY_SAMPLE))
+        troubled_ids = overview.troubled_endpoint_ids(
+            conn, account_id, secret_before=now - ROTATION_DUE_AFTER, limit=_TROUBLED_SHOWN + 1
+        )
+        troubled = sorted(endpoints.get_many(conn, troubled_ids), key=lambda row: troubled_ids.index(row.id))
+        return Overview(
+            spans=[
+                Span(to_datetime(start), to_datetime(end), *row)
+                for (start, end), row in zip(spans, counts, strict=True)
+            ],
+            backlog=outstanding.open,
+            held=int(outstanding.held),
+            oldest_open_at=outstanding.oldest_open_at and to_datetime(outstanding.oldest_open_at),
+            dead_letters=outstanding.dead,
+            median_latency=_percentile(latencies, 50),
+            p95_latency=_percentile(latencies, 95),
+            has_endpoints=bool(endpoints.page(conn, scope, Window(1))),
+            troubled=[endpoint_actions.view(services, row) for row in troubled[:_TROUBLED_SHOWN]],
+            more_troubled=len(troubled) > _TROUBLED_SHOWN,
+        )
+
+    return await services.db.read(read)
+
+
+def _percentile(ascending: list[Micros], percent: int) -> Micros | None:
+    return ascending[math.ceil(len(ascending) * percent / 100) - 1] if ascending else None

@@ -1,0 +1,59 @@
+"""Find out what an id names, for anyone who may read deliveries."""
+
+import re
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection
+
+from zajil.actions import lookups
+from zajil.actions.services import Services
+from zajil.domain.ids import CHOSEN_ID_PATTERN
+from zajil.domain.roles import Actor, Right
+from zajil.locales import Locale
+from zajil.store import accounts, deliveries, endpoints, events
+from zajil.store.batches import Window
+from zajil.store.deliveries import Filter
+
+
+class Match(NamedTuple):
+    kind: Literal["delivery", "event", "endpoint", "account"]
+    account_id: str
+
+
+class AccountLabel(NamedTuple):
+    id: str
+    name: str | None
+    locale: Locale | None
+
+
+async def find(services: Services, actor: Actor, id: str) -> Match | None:
+    scope = actor.require(Right.READ_DELIVERIES)
+
+    def look(conn: Connection) -> Match | None:
+        if delivery := deliveries.get(conn, scope, id):
+            return Match("delivery", delivery.account_id)
+        if endpoint := endpoints.get(conn, scope, id):
+            return Match("endpoint", endpoint.account_id)
+        if (owner := events.account_of(conn, id)) and scope.account_id in (None, owner):
+            sent_to_caller = Filter(account_id=owner, endpoint_id=scope.endpoint_id, event_id=id)
+            if scope.endpoint_id is None or deliveries.page(conn, sent_to_caller, Window(1)):
+                return Match("event", owner)
+        if scope.account_id in (None, id) and accounts.get(conn, id):
+            return Match("account", id)
+        return None
+
+    return await services.db.read(look) if re.fullmatch(CHOSEN_ID_PATTERN, id) else None
+
+
+async def label_account(services: Services, actor: Actor, account_id: str) -> AccountLabel:
+    actor.require(Right.READ_DELIVERIES, account_id)
+    row = await services.db.read(lookups.account, account_id)
+    return AccountLabel(row.id, row.name, row.locale)
+
+
+async def endpoint_urls(services: Services, actor: Actor, account_id: str, ids: Collection[str]) -> dict[str, str]:
+    """Return the URL of each of these endpoints that the caller may see."""
+    scope = actor.require(Right.READ_DELIVERIES, account_id)
+    rows = await services.db.read(endpoints.get_many, ids)
+    return {row.id: row.url for row in rows if row.account_id == account_id and scope.endpoint_id in (None, row.id)}

@@ -1,0 +1,1 @@
+"""The pages, one file for each area. Each lists its `ROUTES`."""

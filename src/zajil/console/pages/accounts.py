@@ -1,0 +1,83 @@
+"""The operator's list of accounts, and each account's settings and portal links."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from zajil.actions import accounts, notices, sessions
+from zajil.actions.accounts import AccountChange, NewAccount
+from zajil.actions.models import PageQuery
+from zajil.actions.sessions import NewPortalLink
+from zajil.console.forms import TypedForm, given
+from zajil.console.routing import form_page, page
+from zajil.console.visit import Visit
+from zajil.domain.errors import Invalid
+from zajil.domain.roles import Right
+
+
+async def list_accounts(visit: Visit) -> Response:
+    visit.actor.require(Right.OPERATE)
+    listed = await accounts.list_accounts(visit.services, visit.actor, visit.paging())
+    recent = await notices.list_notices(visit.services, visit.actor, None, PageQuery(limit=5))
+    return visit.render("accounts/list.html", accounts=listed, notices=recent.data)
+
+
+async def create_account(visit: Visit) -> Response:
+    visit.actor.require(Right.OPERATE)
+    form = visit.form()
+    if visit.is_post:
+        with form.checking():
+            wanted = NewAccount(**given(id=form.text("id"), **_settings(form)))
+            account = await accounts.create_account(visit.services, visit.actor, wanted)
+            return visit.redirect(f"/accounts/{account.id}", done="created")
+    return visit.render("accounts/new.html", form=form)
+
+
+async def change_settings(visit: Visit) -> Response:
+    visit.actor.require(Right.OWN)
+    account = await accounts.get_account(visit.services, visit.actor, visit.path("account"))
+    form = visit.form({"name": account.name, "admin_emails": "\n".join(account.admin_emails), "locale": account.locale})
+    if visit.is_post:
+        with form.checking():
+            changes = {name: value for name, value in _settings(form).items() if form.changed(name)}
+            await accounts.change_account(visit.services, visit.actor, account.id, AccountChange(**changes))
+            return visit.redirect(f"/accounts/{account.id}/settings", done="saved")
+    return visit.render("accounts/settings.html", form=form)
+
+
+async def create_portal_link(visit: Visit) -> Response:
+    # Only for those who could make a key. Anyone else could keep a session going for good, link after link.
+    visit.actor.require(Right.OWN)
+    form, account_id = visit.form({"role": "admin", "expires_in_seconds": 3600}), visit.path("account")
+    if visit.is_post:
+        with form.checking():
+            wanted = NewPortalLink(**given(role=form.text("role"), expires_in_seconds=form.text("expires_in_seconds")))
+            link = await sessions.create_portal_link(visit.services, visit.actor, account_id, wanted)
+            visit.here = f"/accounts/{account_id}/settings"
+            return visit.render("accounts/link_made.html", link=link)
+    return visit.render("accounts/new_link.html", form=form)
+
+
+async def delete_account(visit: Visit) -> Response:
+    visit.actor.require(Right.OPERATE)
+    form, account_id = visit.form(), visit.path("account")
+    if visit.is_post:
+        with form.checking():
+            if form.text("confirmation") != account_id:
+                raise Invalid("Type the id exactly as it is shown.", field="confirmation")
+            await accounts.delete_account(visit.services, visit.actor, account_id)
+            return visit.redirect("/accounts", done="deleted")
+    return visit.render("accounts/delete.html", form=form)
+
+
+def _settings(form: TypedForm) -> dict[str, Any]:
+    return {"name": form.prose("name"), "admin_emails": form.words("admin_emails"), "locale": form.text("locale")}
+
+
+ROUTES = [
+    page("/accounts", list_accounts),
+    form_page("/new-account", create_account),
+    form_page("/accounts/{account}/settings", change_settings),
+    form_page("/accounts/{account}/new-portal-link", create_portal_link),
+    form_page("/accounts/{account}/delete", delete_account),
+]

@@ -1,0 +1,67 @@
+"""Dead letters by cause, and replaying all that match."""
+
+from collections import Counter
+
+from starlette.responses import Response
+
+from zajil.actions import deliveries, delivery_commands
+from zajil.actions.delivery_commands import BulkForm
+from zajil.actions.delivery_models import DeliveryFilter, DeliveryQuery, DeliverySummary
+from zajil.actions.models import Page
+from zajil.console.forms import TypedForm
+from zajil.console.pages.filters import endpoint_urls, read_filters
+from zajil.console.routing import form_page, page
+from zajil.console.visit import Visit
+from zajil.domain.clock import rfc3339
+from zajil.domain.deliveries import Cause
+from zajil.domain.roles import Right
+
+
+async def list_dead_letters(visit: Visit) -> Response:
+    services, actor, account_id = visit.services, visit.actor, visit.path("account")
+    form = TypedForm(visit.request.query_params)
+    filters = _filters(form)
+    listed, chosen = Page[DeliverySummary](data=[], next_cursor=None), None
+    groups: Counter[tuple[Cause | None, int | None]] = Counter()
+    with form.checking():
+        wanted = filters | {"status": "dead"}
+        query = DeliveryQuery.model_validate(wanted | visit.paging().model_dump())
+        listed, chosen = await deliveries.list_deliveries(services, actor, account_id, query), query.endpoint_id
+        summary = await deliveries.summarise(services, actor, account_id, DeliveryFilter.model_validate(wanted))
+        for group in summary.groups:
+            groups[group.cause, group.status_code if group.cause == "http_status" else None] += group.count
+    return visit.render(
+        "deliveries/dead_letters.html",
+        form=form,
+        filters=filters,
+        groups=groups.most_common(),
+        total=groups.total(),
+        deliveries=listed,
+        urls=await endpoint_urls(visit, listed.data, chosen),
+    )
+
+
+async def replay_all(visit: Visit) -> Response:
+    """A GET counts them. The form that it shows replays them, but none that was made after the count."""
+    visit.actor.require(Right.MANAGE)
+    account_id, form = visit.path("account"), TypedForm(visit.request.query_params)
+    filters, count, chosen = _filters(form), 0, None
+    until = filters.get("until") or visit.posted.get("counted_at") or rfc3339(visit.services.clock.now() + 1)
+    with form.checking():
+        wanted = BulkForm.model_validate(filters | {"until": until, "dry_run": not visit.is_post})
+        result = await delivery_commands.apply_to_many(visit.services, visit.actor, "replay", account_id, wanted)
+        count, chosen = result.count, wanted.endpoint_id
+        if visit.is_post:
+            return visit.redirect(f"/accounts/{account_id}/deliveries", done="replay", count=count, endpoint_id=chosen)
+    urls = await endpoint_urls(visit, [], chosen)
+    return visit.render("deliveries/replay.html", form=form, filters=filters, count=count, counted_at=until, urls=urls)
+
+
+def _filters(form: TypedForm) -> dict[str, str]:
+    return {name: text for name, text in read_filters(form).items() if name != "status"}
+
+
+ROUTES = [
+    page("/accounts/{account}/dead-letters", list_dead_letters),
+    form_page("/accounts/{account}/dead-letters/replay", replay_all),
+]

@@ -1,0 +1,60 @@
+"""The log, each delivery's page, and the buttons on it."""
+
+from functools import partial
+from typing import get_args
+
+from starlette.responses import Response
+
+from zajil.actions import deliveries, delivery_commands, search
+from zajil.actions.delivery_commands import Verb
+from zajil.actions.delivery_models import DeliveryQuery, DeliverySummary
+from zajil.actions.models import Page
+from zajil.console.forms import TypedForm
+from zajil.console.pages.filters import endpoint_urls, read_filters
+from zajil.console.routing import button, page
+from zajil.console.visit import Visit
+
+# A delivery that is replayed again and again keeps every attempt, and each holds up to 4 KiB of reply.
+_ATTEMPTS_SHOWN = 50
+
+
+async def show_log(visit: Visit) -> Response:
+    form = TypedForm(visit.request.query_params)
+    filters, listed, chosen = read_filters(form), Page[DeliverySummary](data=[], next_cursor=None), None
+    with form.checking():
+        query = DeliveryQuery.model_validate(filters | visit.paging().model_dump())
+        listed = await deliveries.list_deliveries(visit.services, visit.actor, visit.path("account"), query)
+        chosen = query.endpoint_id
+    urls = await endpoint_urls(visit, listed.data, chosen)
+    return visit.render("deliveries/log.html", form=form, filters=filters, deliveries=listed, urls=urls, watch=listed)
+
+
+async def show_delivery(visit: Visit) -> Response:
+    delivery = await deliveries.get_delivery(visit.services, visit.actor, visit.path("id"))
+    await visit.enter(delivery.account_id)
+    return visit.render(
+        "deliveries/show.html",
+        delivery=delivery,
+        attempts=delivery.attempts[::-1][:_ATTEMPTS_SHOWN],
+        urls=await search.endpoint_urls(visit.services, visit.actor, delivery.account_id, [delivery.endpoint_id]),
+        watch=(delivery.status, delivery.waiting_for, delivery.next_attempt_at, len(delivery.attempts)),
+    )
+
+
+async def download_body(visit: Visit) -> Response:
+    delivery = await deliveries.get_delivery(visit.services, visit.actor, visit.path("id"))
+    disposition = {"Content-Disposition": f'attachment; filename="{delivery.id}.json"'}
+    return Response(delivery.request_body, headers=disposition, media_type="application/json")
+
+
+async def apply_command(verb: Verb, visit: Visit) -> Response:
+    delivery = await delivery_commands.apply_to_one(visit.services, visit.actor, verb, visit.path("id"))
+    return visit.redirect(f"/deliveries/{delivery.id}", done=verb, count=1)
+
+
+ROUTES = [
+    page("/accounts/{account}/deliveries", show_log),
+    page("/deliveries/{id}", show_delivery),
+    page("/deliveries/{id}/body", download_body),
+    *(button(f"/deliveries/{{id}}/{verb}", partial(apply_command, verb)) for verb in get_args(Verb)),
+]

@@ -1,0 +1,116 @@
+"""Endpoints: the list, each one's page, and the forms that change them."""
+
+from starlette.responses import Response
+
+from zajil.actions import deliveries, endpoints, event_types, ping
+from zajil.actions.delivery_models import DeliveryQuery
+from zajil.actions.endpoint_models import Endpoint, EndpointChange
+from zajil.actions.models import PageQuery
+from zajil.console.pages import endpoint_form
+from zajil.console.routing import button, form_page, page
+from zajil.console.snippets import snippets
+from zajil.console.visit import Visit
+from zajil.domain.errors import Unauthorized, ZajilError
+from zajil.domain.roles import Right
+
+
+async def endpoint_in_path(visit: Visit) -> Endpoint:
+    endpoint = await endpoints.get_endpoint(visit.services, visit.actor, visit.path("id"))
+    await visit.enter(endpoint.account_id)
+    return endpoint
+
+
+async def list_endpoints(visit: Visit) -> Response:
+    listed = await endpoints.list_endpoints(visit.services, visit.actor, visit.path("account"), visit.paging())
+    return visit.render("endpoints/list.html", endpoints=listed)
+
+
+async def show_endpoint(visit: Visit) -> Response:
+    endpoint = await endpoint_in_path(visit)
+    query = DeliveryQuery(endpoint_id=endpoint.id, limit=5)
+    recent = await deliveries.list_deliveries(visit.services, visit.actor, endpoint.account_id, query)
+    profile = visit.services.profiles.get(endpoint.profile)
+    return visit.render(
+        "endpoints/show.html",
+        endpoint=endpoint,
+        profile=profile,
+        snippets=snippets(profile) if profile else {},
+        recent=recent.data,
+        watch=recent,
+    )
+
+
+async def create_endpoint(visit: Visit) -> Response:
+    visit.actor.require(Right.MANAGE)
+    form = visit.form({"profile": "standard"})
+    if visit.is_post:
+        with form.checking():
+            wanted = endpoint_form.read_new(form)
+            endpoint = await endpoints.create_endpoint(visit.services, visit.actor, visit.path("account"), wanted)
+            visit.here = f"/endpoints/{endpoint.id}"
+            if endpoint.secret is None:
+                return visit.redirect(visit.here, done="created")
+            return visit.render("endpoints/secret_made.html", endpoint=endpoint, made=endpoint, change="created")
+    return visit.render("endpoints/form.html", form=form, endpoint=None, catalogue=await _catalogue(visit))
+
+
+async def change_endpoint(visit: Visit) -> Response:
+    visit.actor.require(Right.MANAGE)
+    endpoint, catalogue = await endpoint_in_path(visit), await _catalogue(visit)
+    form = visit.form(endpoint_form.initial_text(endpoint, catalogue))
+    if visit.is_post:
+        with form.checking():
+            change = endpoint_form.read_change(form)
+            await endpoints.change_endpoint(visit.services, visit.actor, endpoint.id, change)
+            return visit.redirect(f"/endpoints/{endpoint.id}", done="saved")
+    return visit.render("endpoints/form.html", form=form, endpoint=endpoint, catalogue=catalogue)
+
+
+async def switch_endpoint(visit: Visit) -> Response:
+    change = EndpointChange(enabled="enabled" in visit.posted)
+    endpoint = await endpoints.change_endpoint(visit.services, visit.actor, visit.path("id"), change)
+    return visit.redirect(f"/endpoints/{endpoint.id}", done="enabled" if endpoint.enabled else "disabled")
+
+
+async def test_endpoint(visit: Visit) -> Response:
+    try:
+        attempt = await ping.send_test(visit.services, visit.actor, visit.path("id"))
+    except ZajilError as error:
+        if not visit.is_htmx or isinstance(error, Unauthorized):
+            raise
+        # As a 200, since htmx shows no other answer.
+        return visit.render("endpoints/test_result.html", attempt=None, error=error)
+    if visit.is_htmx:
+        return visit.render("endpoints/test_result.html", attempt=attempt, error=None)
+    return visit.redirect(f"/deliveries/{attempt.delivery_id}")
+
+
+async def delete_endpoint(visit: Visit) -> Response:
+    visit.actor.require(Right.MANAGE)
+    endpoint = await endpoint_in_path(visit)
+    if visit.is_post:
+        await endpoints.delete_endpoint(visit.services, visit.actor, endpoint.id)
+        return visit.redirect(f"/accounts/{endpoint.account_id}/endpoints", done="deleted")
+    return visit.render("endpoints/delete.html", endpoint=endpoint, form=visit.form())
+
+
+async def _catalogue(visit: Visit) -> dict[str, str]:
+    """Return each type's description, in order of name."""
+    described: dict[str, str] = {}
+    cursor = None
+    while True:
+        listed = await event_types.list_event_types(visit.services, PageQuery(limit=250, cursor=cursor))
+        described |= {entry.name: entry.description for entry in listed.data}
+        if (cursor := listed.next_cursor) is None:
+            return dict(sorted(described.items()))
+
+
+ROUTES = [
+    page("/accounts/{account}/endpoints", list_endpoints),
+    form_page("/accounts/{account}/new-endpoint", create_endpoint),
+    page("/endpoints/{id}", show_endpoint),
+    form_page("/endpoints/{id}/edit", change_endpoint),
+    button("/endpoints/{id}/switch", switch_endpoint),
+    button("/endpoints/{id}/test", test_endpoint),
+    form_page("/endpoints/{id}/delete", delete_endpoint),
+]

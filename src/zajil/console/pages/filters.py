@@ -1,0 +1,36 @@
+"""The filters of the log and the dead letters, which live in the URL."""
+
+import re
+from collections.abc import Iterable
+
+from zajil.actions import endpoints, search
+from zajil.actions.delivery_models import DeliveryFilter, DeliverySummary
+from zajil.actions.models import PageQuery
+from zajil.console.forms import TypedForm
+from zajil.console.visit import Visit
+
+_ENDPOINTS_OFFERED = 100
+# What a date field sends where no script has put it in the viewer's zone.
+_WITHOUT_A_ZONE = re.compile(r".*T[0-9:.]+")
+
+
+def read_filters(form: TypedForm) -> dict[str, str]:
+    """Return those that are set, as text that suits both a model and a link."""
+    typed = {name: form.text(name) for name in DeliveryFilter.model_fields}
+    typed["status_code"] = form.number("status_code")
+    filters = {name: text for name, text in typed.items() if text}
+    for name in ("since", "until"):
+        if _WITHOUT_A_ZONE.fullmatch(filters.get(name, "")):
+            filters[name] += "Z"
+    return filters
+
+
+async def endpoint_urls(visit: Visit, rows: Iterable[DeliverySummary], chosen: str | None) -> dict[str, str]:
+    """Return the URLs of the account's newest endpoints, and of any other that the page shows."""
+    account_id, urls = visit.path("account"), {}
+    if visit.may("READ"):
+        query = PageQuery(limit=_ENDPOINTS_OFFERED)
+        newest = await endpoints.list_endpoints(visit.services, visit.actor, account_id, query)
+        urls = {endpoint.id: endpoint.url for endpoint in newest.data}
+    others = ({row.endpoint_id for row in rows} | ({chosen} if chosen else set())) - set(urls)
+    return urls | await search.endpoint_urls(visit.services, visit.actor, account_id, others) if others else urls

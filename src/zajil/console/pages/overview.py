@@ -1,0 +1,28 @@
+"""An account's overview."""
+
+from starlette.responses import Response
+
+from zajil.actions import notices, overview
+from zajil.actions.models import PageQuery
+from zajil.console.chart import stacked_bars
+from zajil.console.routing import page
+from zajil.console.visit import Visit
+from zajil.domain.clock import DAY, HOUR, MINUTE
+
+# The length of a bar, and how many there are.
+_PERIODS = {"1h": (2 * MINUTE, 30), "24h": (HOUR, 24), "7d": (4 * HOUR, 42), "30d": (DAY, 30)}
+
+
+async def show_overview(visit: Visit) -> Response:
+    services, account_id = visit.services, visit.path("account")
+    asked = visit.request.query_params.get("period", "")
+    period = asked if asked in _PERIODS else "24h"
+    step, steps = _PERIODS[period]
+    figures = await overview.get_overview(services, visit.actor, account_id, step=step, steps=steps)
+    recent = await notices.list_notices(services, visit.actor, account_id, PageQuery(limit=5))
+    return visit.render(
+        "overview.html", overview=figures, chart=stacked_bars(figures.spans), period=period, notices=recent.data
+    )
+
+
+ROUTES = [page("/accounts/{account}", show_overview)]

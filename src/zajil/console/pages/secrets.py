@@ -1,0 +1,65 @@
+"""Rotating and revoking an endpoint's secret, and the account's automation secret."""
+
+from starlette.responses import Response
+
+from zajil.actions import secrets
+from zajil.actions.secrets import Rotation, SecretChoice
+from zajil.console.forms import given
+from zajil.console.pages.endpoints import endpoint_in_path
+from zajil.console.routing import form_page
+from zajil.console.visit import Visit
+from zajil.domain.roles import Right
+
+
+async def rotate_secret(visit: Visit) -> Response:
+    visit.actor.require(Right.MANAGE)
+    endpoint, form = await endpoint_in_path(visit), visit.form()
+    if visit.is_post:
+        with form.checking():
+            rotation = Rotation(**given(secret=form.text("secret"), overlap_seconds=form.number("overlap_seconds")))
+            made = await secrets.rotate_secret(visit.services, visit.actor, endpoint.id, rotation)
+            visit.here = f"/endpoints/{endpoint.id}"
+            return visit.render("endpoints/secret_made.html", endpoint=endpoint, made=made, change="rotated")
+    profile = visit.services.profiles.get(endpoint.profile)
+    return visit.render("endpoints/rotate.html", endpoint=endpoint, profile=profile, form=form)
+
+
+async def revoke_secret(visit: Visit) -> Response:
+    visit.actor.require(Right.MANAGE)
+    endpoint, form = await endpoint_in_path(visit), visit.form()
+    if visit.is_post:
+        with form.checking():
+            choice = SecretChoice(secret=form.text("secret"))
+            made = await secrets.revoke_secret(visit.services, visit.actor, endpoint.id, choice)
+            visit.here = f"/endpoints/{endpoint.id}"
+            return visit.render("endpoints/secret_made.html", endpoint=endpoint, made=made, change="revoked")
+    return visit.render("endpoints/revoke.html", endpoint=endpoint, form=form)
+
+
+async def view_automation_secret(visit: Visit) -> Response:
+    """Viewing is audited, so it takes a POST, which no prefetch or link makes."""
+    visit.actor.require(Right.MANAGE)
+    shown = None
+    if visit.is_post:
+        shown = await secrets.view_automation_secret(visit.services, visit.actor, visit.path("account"))
+    return visit.render("automation/show.html", shown=shown, is_new=False)
+
+
+async def rotate_automation_secret(visit: Visit) -> Response:
+    visit.actor.require(Right.MANAGE)
+    form, account_id = visit.form(), visit.path("account")
+    if visit.is_post:
+        with form.checking():
+            choice = SecretChoice(secret=form.text("secret"))
+            shown = await secrets.rotate_automation_secret(visit.services, visit.actor, account_id, choice)
+            visit.here = f"/accounts/{account_id}/automation"
+            return visit.render("automation/show.html", shown=shown, is_new=True)
+    return visit.render("automation/rotate.html", form=form)
+
+
+ROUTES = [
+    form_page("/endpoints/{id}/rotate", rotate_secret),
+    form_page("/endpoints/{id}/revoke", revoke_secret),
+    form_page("/accounts/{account}/automation", view_automation_secret),
+    form_page("/accounts/{account}/automation/rotate", rotate_automation_secret),
+]

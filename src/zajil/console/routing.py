@@ -1,0 +1,95 @@
+"""What happens around every page: who is asking, the form and its CSRF token, and errors."""
+
+import asyncio
+import hmac
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from typing import TypeAlias
+
+from starlette.datastructures import QueryParams
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from zajil.actions import sessions
+from zajil.console.visit import SESSION_COOKIE, Visit
+from zajil.domain.errors import Forbidden, NotFound, TooLarge, TooSlow, Unauthorized, ZajilError
+from zajil.telemetry import log
+
+Handler: TypeAlias = Callable[[Visit], Awaitable[Response]]
+
+MAX_FORM_BYTES = 2**20
+# Anyone at all may post to a public page, so what each of them can make the server hold is kept small.
+_MAX_PUBLIC_FORM_BYTES = 2**14
+_MAX_FIELDS = 2000
+_READ_SECONDS = 30
+
+
+class _Internal(ZajilError):
+    status, code = 500, "internal"
+
+
+def page(path: str, handler: Handler, *, methods: Collection[str] = ("GET",), public: bool = False) -> Route:
+    """Unless it is `public`, a page needs a session. `{account}` in its path is checked before the handler runs."""
+
+    async def answer(request: Request) -> Response:
+        visit = Visit(request)
+        try:
+            await _admit(visit, public=public)
+            return await handler(visit)
+        except Unauthorized:
+            return visit.redirect("/sign-in", next=visit.here if visit.here != "/" else None)
+        except ZajilError as error:
+            return _error_page(visit, error)
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except Exception:
+            # The route and not the path, which may hold a sign-in link.
+            log.exception("request failed", method=request.method, path=path)
+            return _error_page(visit, _Internal("Zajil failed to handle this request. Its log has the details."))
+
+    return Route(path, answer, methods=list(methods))
+
+
+def form_page(path: str, handler: Handler, *, public: bool = False) -> Route:
+    """A page that shows a form, and takes it at the same address."""
+    return page(path, handler, methods=("GET", "POST"), public=public)
+
+
+def button(path: str, handler: Handler) -> Route:
+    """A change that needs no page of its own."""
+    return page(path, handler, methods=("POST",))
+
+
+async def _admit(visit: Visit, *, public: bool) -> None:
+    request = visit.request
+    if token := request.cookies.get(SESSION_COOKIE):
+        with suppress(Unauthorized, NotFound):
+            await visit.begin(await sessions.resume(visit.services, token))
+    if visit.session is None and not public:
+        raise Unauthorized("Sign in first.")
+    if visit.is_post:
+        visit.posted = await _read_form(request, _MAX_PUBLIC_FORM_BYTES if public else MAX_FORM_BYTES)
+        if not hmac.compare_digest(visit.posted.get("csrf_token", "").encode(), visit.csrf_token.encode()):
+            raise Forbidden("The form has no valid CSRF token.", code="stale_form")
+    if account_id := request.path_params.get("account"):
+        await visit.enter(account_id)
+
+
+async def _read_form(request: Request, limit: int) -> QueryParams:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_READ_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limit:
+                    raise TooLarge(f"The form is over {limit // 1024:,} KiB.")
+    except TimeoutError:
+        raise TooSlow(f"The form did not arrive within {_READ_SECONDS} s.") from None
+    if body.count(b"&") >= _MAX_FIELDS:
+        raise TooLarge(f"The form has over {_MAX_FIELDS:,} fields.")
+    return QueryParams(bytes(body))
+
+
+def _error_page(visit: Visit, error: ZajilError) -> Response:
+    return visit.render("error.html", status=error.status, error=error)

@@ -1,0 +1,137 @@
+"""One request to the console: who makes it, in which account and language, and the ways to answer it."""
+
+import hmac
+from secrets import token_urlsafe
+from typing import Any, get_args
+from urllib.parse import quote, urlencode, urlsplit
+
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from zajil.actions import search
+from zajil.actions.models import PageQuery
+from zajil.actions.search import AccountLabel
+from zajil.actions.services import Services
+from zajil.actions.sessions import Session
+from zajil.console.forms import Initial, TypedForm
+from zajil.console.rendering import environment
+from zajil.crypto import fingerprint
+from zajil.domain.errors import NotFound, Unauthorized
+from zajil.domain.roles import Actor, Right
+from zajil.locales import Locale
+
+SESSION_COOKIE = "zajil_session"
+LANGUAGE_COOKIE = "zajil_language"
+THEME_COOKIE = "zajil_theme"
+# Stands in for the session in the sign-in form's CSRF token.
+_STRANGER_COOKIE = "zajil_stranger"
+_DONE_COOKIE = "zajil_done"
+
+LOCALES: tuple[Locale, ...] = get_args(Locale)
+THEMES = ("light", "dark")
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.services: Services = request.scope["zajil.services"]
+        self.session: Session | None = None
+        self.account: AccountLabel | None = None
+        """The account whose pages the menu leads to."""
+        self.posted = QueryParams()
+        self.is_post = request.method == "POST"
+        self.is_htmx = "hx-request" in request.headers
+        query = request.scope["query_string"].decode("latin-1")
+        self.here = quote(request.scope["path"]) + (f"?{query}" if query else "")
+        """Where a change of language, or signing in, comes back to."""
+        self._own_locale: Locale | None = None
+        self._stranger_token = request.cookies.get(_STRANGER_COOKIE) or token_urlsafe()
+        # Behind a proxy, the console may stand under a path.
+        self._root = urlsplit(self.services.public_url).path
+
+    async def begin(self, session: Session) -> None:
+        if account_id := session.actor.scope.account_id:
+            self.account = await search.label_account(self.services, session.actor, account_id)
+            self._own_locale = self.account.locale
+        self.session = session
+
+    async def enter(self, account_id: str) -> None:
+        if self.account is None or self.account.id != account_id:
+            self.account = await search.label_account(self.services, self.actor, account_id)
+
+    @property
+    def actor(self) -> Actor:
+        if self.session is None:
+            raise Unauthorized("Sign in first.")
+        return self.session.actor
+
+    def may(self, right: str) -> bool:
+        return self.session is not None and self.actor.may(Right[right])
+
+    @property
+    def csrf_token(self) -> str:
+        token = self.session.token if self.session else self._stranger_token
+        return hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
+
+    @property
+    def locale(self) -> Locale:
+        # Browsers list their languages best first.
+        accepted = self.request.headers.get("accept-language", "").lower().split(",")
+        of_browser = (entry.partition(";")[0].partition("-")[0].strip() for entry in accepted)
+        wishes = (self.request.cookies.get(LANGUAGE_COOKIE), self._own_locale, *of_browser)
+        return next((locale for wish in wishes for locale in LOCALES if locale == wish), "en")
+
+    @property
+    def theme(self) -> str | None:
+        chosen = self.request.cookies.get(THEME_COOKIE)
+        return chosen if chosen in THEMES else None
+
+    def path(self, name: str) -> str:
+        value: str = self.request.path_params[name]
+        return value
+
+    def paging(self, limit: int = 50) -> PageQuery:
+        try:
+            return PageQuery(limit=limit, cursor=self.request.query_params.get("cursor"))
+        except ValueError:
+            raise NotFound("There is no such page of this list.") from None
+
+    def form(self, initial: Initial | None = None) -> TypedForm:
+        """Return what was posted or, on a GET, the form as it starts."""
+        return TypedForm(self.posted if self.is_post else None, initial)
+
+    def url(self, path: str, /, **query: object) -> str:
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        return self._root + path + (f"?{urlencode(given, safe=':/')}" if given else "")
+
+    def render(self, template: str, /, *, status: int = 200, watch: object = None, **context: Any) -> Response:
+        """A page that refreshes itself gives what it shows as `watch`, and is sent again only once that changes."""
+        version = fingerprint(repr(watch))[:16]
+        if watch is not None and self.request.headers.get("zajil-version") == version:
+            return Response(status_code=204)
+        if (form := context.get("form")) and form.errors:
+            status = form.status
+        done, _, count = self.request.cookies.get(_DONE_COOKIE, "").partition(":")
+        context |= {"visit": self, "url": self.url, "may": self.may, "version": version, "done": done}
+        context["done_count"] = int(count) if count.isdecimal() and len(count) < 16 else 0
+        response = HTMLResponse(environment(self.locale).get_template(template).render(context), status)
+        if done and not self.is_htmx:
+            self.set_cookie(response, _DONE_COOKIE, "", seconds=0)
+        if self.session is None:
+            self.set_cookie(response, _STRANGER_COOKIE, self._stranger_token)
+        return response
+
+    def redirect(self, path: str, /, *, done: str | None = None, count: int = 0, **query: object) -> Response:
+        """`done` names a message of done.html, which the next page shows once."""
+        url = self.url(path, **query)
+        # htmx would follow a plain redirect, and put the whole page in place of the part that it asked for.
+        response = Response(headers={"HX-Redirect": url}) if self.is_htmx else RedirectResponse(url, 303)
+        if done:
+            self.set_cookie(response, _DONE_COOKIE, f"{done}:{count}", seconds=60)
+        return response
+
+    def set_cookie(self, response: Response, name: str, value: str, *, seconds: int | None = None) -> None:
+        # Lax, since Strict would withhold the session from the redirect after a link on another site.
+        secure = self.services.public_url.startswith("https:")
+        response.set_cookie(name, value, seconds, path=self._root or "/", secure=secure, httponly=True, samesite="lax")

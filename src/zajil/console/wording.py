@@ -1,0 +1,263 @@
+"""What the console calls Zajil's codes, and how it explains them. Templates translate each message as they show it."""
+
+import re
+from typing import NamedTuple
+
+from zajil.domain.errors import ZajilError
+
+
+def N_(message: str) -> str:  # noqa: N802
+    """Mark a message for the catalogue, under the name that Babel looks for."""
+    return message
+
+
+class Explanation(NamedTuple):
+    title: str
+    advice: str
+
+
+STATUSES = {"pending": N_("Pending"), "held": N_("Held"), "delivered": N_("Delivered"), "dead": N_("Dead")}
+
+ROLES = {
+    "operator": Explanation(N_("Operator"), N_("Does everything, in every account.")),
+    "publisher": Explanation(N_("Publisher"), N_("Publishes events, and nothing else.")),
+    "owner": Explanation(N_("Owner"), N_("Does all that an admin does, and manages keys and settings.")),
+    "admin": Explanation(N_("Admin"), N_("Manages endpoints, sources, secrets and dead letters.")),
+    "viewer": Explanation(N_("Viewer"), N_("Reads endpoints and deliveries, but no secret.")),
+    "plugin": Explanation(N_("Plugin"), N_("Reads and tests one endpoint.")),
+}
+
+PROFILES = {
+    "standard": N_("Standard Webhooks. Choose this unless your receiver expects another."),
+    "rolchat": N_("RolChat plugins, with a nonce in every request."),
+    "rolchat-automation": N_("RolChat automation, signed with the automation secret."),
+    "telm": N_("Telm moderation events."),
+}
+
+PERIODS = {"1h": N_("1 hour"), "24h": N_("24 hours"), "7d": N_("7 days"), "30d": N_("30 days")}
+
+DISABLED_REASONS = {
+    "manual": N_("Someone disabled it."),
+    "gone": N_("It was disabled because the receiver asked for no more requests."),
+    "failing": N_("It was disabled because it kept failing."),
+}
+
+WAITING_FOR = {
+    "reply": N_("An attempt is in flight."),
+    "endpoint_enabled": N_("Its endpoint is disabled. It is sent once the endpoint is enabled."),
+    "earlier_delivery": N_("It waits for an earlier delivery with the same ordering key."),
+    "rate_limit": N_("It is due, and waits its turn under the rate limit of its endpoint."),
+    "slot": N_("It is due, and is sent as soon as its endpoint has room."),
+}
+
+PROVIDERS = {
+    "twilio": "Twilio",
+    "telnyx": "Telnyx",
+    "bandwidth": "Bandwidth",
+    "meta": "Meta (WhatsApp)",
+    "stripe": "Stripe",
+    "github": "GitHub",
+    "slack": "Slack",
+    "shopify": "Shopify",
+    "standard": "Standard Webhooks",
+    "telm": "Telm",
+}
+
+CATEGORIES = {
+    "sms": N_("Text messages and calls"),
+    "whatsapp": N_("WhatsApp messages"),
+    "payments": N_("Payments"),
+    "apps": N_("App events"),
+}
+
+CREDENTIALS = {
+    "secret": N_("Signing secret"),
+    "public_key": N_("Public key"),
+    "username": N_("User name"),
+    "password": N_("Password"),
+    "verify_token": N_("Verify token"),
+}
+
+OUTCOMES = {"accepted": N_("Accepted"), "repeat": N_("Repeat"), "handshake": N_("Handshake"), "refused": N_("Refused")}
+
+AUDIT_ACTIONS = {
+    "account.created": N_("Created the account"),
+    "account.changed": N_("Changed the account"),
+    "account.deleted": N_("Deleted an account"),
+    "automation_secret.viewed": N_("Viewed the automation secret"),
+    "automation_secret.rotated": N_("Rotated the automation secret"),
+    "delivery.retried": N_("Retried a delivery"),
+    "delivery.replayed": N_("Replayed a delivery"),
+    "delivery.cancelled": N_("Cancelled a delivery"),
+    "deliveries.retried": N_("Retried deliveries in bulk"),
+    "deliveries.replayed": N_("Replayed deliveries in bulk"),
+    "deliveries.cancelled": N_("Cancelled deliveries in bulk"),
+    "endpoint.created": N_("Created an endpoint"),
+    "endpoint.changed": N_("Changed an endpoint"),
+    "endpoint.enabled": N_("Enabled an endpoint"),
+    "endpoint.disabled": N_("Disabled an endpoint"),
+    "endpoint.tested": N_("Tested an endpoint"),
+    "endpoint.deleted": N_("Deleted an endpoint"),
+    "event.erased": N_("Erased an event"),
+    "event_type.saved": N_("Saved an event type"),
+    "event_type.deleted": N_("Deleted an event type"),
+    "key.created": N_("Created a key"),
+    "key.deleted": N_("Deleted a key"),
+    "portal_link.created": N_("Created a portal link"),
+    "secret.rotated": N_("Rotated a secret"),
+    "secret.revoked": N_("Revoked a secret"),
+    "source.created": N_("Created a source"),
+    "source.changed": N_("Changed a source"),
+    "source.deleted": N_("Deleted a source"),
+}
+
+CAUSES = {
+    "http_status": Explanation(
+        N_("The receiver refused it"), N_("Only a 2xx status is success. Read the reply to see why it was refused.")
+    ),
+    "timeout": Explanation(
+        N_("The receiver did not answer in time"), N_("Have it answer 2xx at once, and do slow work afterwards.")
+    ),
+    "dns": Explanation(
+        N_("The host name was not found"), N_("Check the spelling of the URL, and that its name is in public DNS.")
+    ),
+    "connection": Explanation(
+        N_("The connection failed"),
+        N_("Check that the receiver is running, that the port is right, and that no firewall is in the way."),
+    ),
+    "tls": Explanation(
+        N_("The secure connection failed"),
+        N_("Check that the certificate is in date, names this host, and is served with its whole chain."),
+    ),
+    "blocked_address": Explanation(
+        N_("The address is not allowed"),
+        N_("Zajil sends only over HTTPS to public addresses. Change the URL, or ask the operator about private ones."),
+    ),
+    "body_too_large": Explanation(
+        N_("The body is over the size limit"), N_("Raise the largest body in the settings of the endpoint.")
+    ),
+    "internal": Explanation(
+        N_("Zajil could not make the request"), N_("The receiver is not at fault. Ask the operator to check the log.")
+    ),
+    "endpoint_disabled": Explanation(
+        N_("The endpoint stayed disabled"), N_("It was held for 30 days. Enable the endpoint, then replay it.")
+    ),
+    "cancelled": Explanation(N_("Someone cancelled it"), N_("Replay it if it should be sent after all.")),
+}
+
+_BY_STATUS_CODE = {
+    range(300, 400): Explanation(
+        N_("The receiver redirected"), N_("Redirects are never followed. Change the URL to the final address.")
+    ),
+    (400, 422): Explanation(
+        N_("The receiver found the request invalid"),
+        N_("Read its reply. Check its clock, its secret, and that it expects this profile."),
+    ),
+    (401, 403): Explanation(
+        N_("The receiver rejected the signature or credentials"),
+        N_("Check that it has the current secret, and that it verifies the raw bytes of the body."),
+    ),
+    (404, 405): Explanation(
+        N_("Nothing takes webhooks at this URL"), N_("Check the path in the URL, and that it accepts POST requests.")
+    ),
+    (410,): Explanation(
+        N_("The receiver asked for no more requests"),
+        N_("If it should still get them, fix it or change the URL, and check that the endpoint is enabled."),
+    ),
+    (413,): Explanation(N_("The body is too large for the receiver"), N_("Raise the limit in its server or proxy.")),
+    (429,): Explanation(
+        N_("The receiver is getting too many requests"), N_("Set a rate limit in the settings of the endpoint.")
+    ),
+    range(500, 600): Explanation(
+        N_("The receiver had an error"), N_("Its server or proxy failed. Read the reply, and check its logs.")
+    ),
+}
+
+
+def explain_cause(cause: str, status_code: int | None) -> Explanation:
+    if cause == "http_status":
+        return next((said for codes, said in _BY_STATUS_CODE.items() if status_code in codes), CAUSES[cause])
+    return CAUSES[cause]
+
+
+_REFUSALS = {
+    "address_not_allowed": N_("It came from an address that the source does not allow."),
+    "bad_credentials": N_("Its credentials are wrong. Check that the provider and the source have the same."),
+    "bad_handshake": N_("The handshake of the provider could not be read."),
+    "bad_signature": N_("Its signature does not match. Check the credentials, and the URL at the provider."),
+    "bad_timestamp": N_("Its timestamp is missing or cannot be read."),
+    "credentials_requested": N_("It had no credentials, so they were asked for."),
+    "malformed_body": N_("Its body could not be read."),
+    "method_not_allowed": N_("It used the wrong HTTP method. Change that at the provider."),
+    "missing_signature": N_("It was not signed. Turn signing on at the provider."),
+    "stale_timestamp": N_("Its timestamp is too far from the present. Check the clocks."),
+    "too_large": N_("Its body is over the size limit."),
+}
+_NOT_TAKEN = N_("Zajil could not take it at that moment.")
+
+
+def explain_refusal(code: str) -> str:
+    return _REFUSALS.get(code, _NOT_TAKEN)
+
+
+_BY_CODE = {
+    "default_taken": N_("Another source is already the default for this provider. Unmark that one first."),
+    "unauthorized": N_("This key is not known, or was deleted. Check it, or ask for a new one."),
+    "forbidden": N_("Your role may not do this. Ask an owner of the account, or the operator."),
+    "not_found": N_("It does not exist, was deleted, or belongs to another account. Check the id."),
+    "stale_form": N_("This form is from an earlier session, so nothing was changed. Reload its page and try again."),
+    "request_timeout": N_("The form took too long to arrive. Send it again."),
+    "too_large": N_("The form is too large, so nothing was changed. Go back and shorten it."),
+    "overloaded": N_("Too much is under way at once. Wait a moment and try again."),
+    "database_unavailable": N_("The database is not answering. Try again in a moment."),
+    "internal": N_("Zajil failed to handle this request. Its log has the details."),
+    "wrong_status": N_("The status of this delivery does not allow that now."),
+    "in_flight": N_("An attempt is in flight. Try again when it has ended."),
+    "blocked": N_("An earlier delivery with its ordering key goes first. Retry or cancel that one."),
+    "too_many_secrets": N_("Five earlier secrets are still valid. Wait for one to expire, or revoke them."),
+    "account_secret": N_("This profile is signed with the automation secret, and has no secret of its own."),
+    "unknown_profile": N_("This server does not know that profile. Choose another, or ask the operator."),
+    "unknown_event_type": N_("One of these types is not in the catalogue. Check its spelling."),
+    "https_required": N_("Use a URL that starts with https."),
+    "blocked_address": N_("This address is not public. Use one that can be reached from the internet."),
+    "invalid_header": N_("Write each header once, as its name, a colon and its value. Some names are reserved."),
+    "invalid_json": N_("Write valid JSON."),
+    "invalid_schema": N_("Write a valid JSON Schema."),
+}
+_ID = N_("Use up to 64 Latin letters, digits, dots, dashes or underscores, a letter or digit first.")
+_TIME = N_("Choose a date and a time.")
+_BY_FIELD = {
+    "url": N_("Write the whole URL, with https first and no spaces."),
+    "id": _ID,
+    "event_id": _ID,
+    "account_id": N_("Give the id of an account, unless the role covers them all."),
+    "endpoint_id": N_("Give the id of an endpoint. Among keys, only a plugin key takes one."),
+    "name": N_("Use one line of at most 200 characters. An event type takes Latin letters, digits, dots and dashes."),
+    "description": N_("Use at most 2,000 characters."),
+    "admin_emails": N_("Write up to 20 bare e-mail addresses, one on each line."),
+    "type": N_("Write an event type in Latin letters, digits, dots, dashes or underscores."),
+    "event_types": N_("Write event types, or prefixes that end in a dot and a star."),
+    "group_ids": N_("Write one group id on each line, of at most 255 characters."),
+    "headers": N_("Give each header its value. Stored values are kept only while the host stays the same."),
+    "secret": N_("Use a new secret in the form that the profile takes, or leave this blank."),
+    "allowed_source_ips": N_("Write one IP address or CIDR range on each line."),
+    "max_body_bytes": N_("Use a whole number from 1 to 6,291,456."),
+    "max_concurrency": N_("Use a whole number from 1 to 1,000."),
+    "max_requests_per_second": N_("Use a number from 0.001 to 100,000."),
+    "credentials": N_("Fill in every credential, exactly as the provider shows it."),
+    "status_code": N_("Use a status code of three digits."),
+    "since": _TIME,
+    "until": _TIME,
+    "confirmation": N_("Type the id exactly as it is shown."),
+}
+_TAKEN = N_("This is already in use. Choose another.")
+_OTHERWISE = N_("This was not accepted. Check it and try again.")
+
+
+def explain_error(error: ZajilError) -> str:
+    """Return a message that has a translation, where the error's own words are only in English."""
+    if error.code in _BY_CODE:
+        return _BY_CODE[error.code]
+    if error.status == 409 and error.field:
+        return _TAKEN
+    return _BY_FIELD.get(re.split(r"[.[]", error.field or "")[0], _OTHERWISE)

@@ -1,0 +1,85 @@
+"""An account with something on every screen, and a client that fills in the console's forms without a browser."""
+
+import html
+import re
+
+import httpx
+from aiohttp import web
+
+from zajil.actions.sessions import create_operator_link
+from zajil.verify import sign
+
+MARKUP = '<script>alert(1)</script><b id="planted">'
+SOURCE_SECRET = "whsec_c2VjcmV0LW9mLWEtdGVzdC1zb3VyY2U="
+
+
+class User:
+    def __init__(self, zajil, language="en"):
+        headers = {"Accept-Language": language}
+        self.http = httpx.AsyncClient(base_url=zajil.url, headers=headers, verify=False, trust_env=False)
+
+    async def get(self, path, **params):
+        return await self.http.get(path, params=params or None, follow_redirects=True)
+
+    async def token(self):
+        return re.search(r'name="csrf_token" value="(\w+)"', (await self.get("/sign-in")).text)[1]
+
+    async def post(self, path, **fields):
+        return await self.http.post(path, data={"csrf_token": await self.token(), **fields}, follow_redirects=True)
+
+    async def is_signed_in(self):
+        return (await self.get("/")).url.path != "/sign-in"
+
+
+async def link_for(zajil, role, account="acme"):
+    if role == "operator":
+        return await create_operator_link(zajil.services)
+    return (await zajil.post(f"/accounts/{account}/portal-links", role=role))["url"]
+
+
+def text_of(response):
+    """Return what a page says, without its tags."""
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.text.partition("<main")[2])).split())
+
+
+def shown_once(response):
+    return html.unescape(re.search(r'<code id="(?:secret|link)" dir="ltr">(.*?)</code>', response.text)[1])
+
+
+def marked_fields(response):
+    return set(re.findall(r'<p class="error" id="([\w.]+)-error"', response.text))
+
+
+async def fill_account(zajil, receiver):
+    """Return the path of every screen. Wherever a user's text goes, there is `MARKUP`."""
+    statuses = {"/hook": 200, "/hook/missing": 404, "/hook/down": 503, "/hook/gone": 410}
+    receiver.answer = lambda got: web.Response(status=statuses[got.target], text=MARKUP, headers={"X-Said": MARKUP})
+    await zajil.patch("/accounts/acme", name=MARKUP, admin_emails=["ops@example.com"])
+    entry = {"description": MARKUP, "schema": {"type": "object"}, "example": {"note": MARKUP}}
+    await zajil.call("PUT", "/event-types/order.paid", entry)
+    settings = {"description": MARKUP, "group_ids": [MARKUP], "headers": {"X-Team": "a"}, "event_types": ["order.paid"]}
+    good = (await zajil.endpoint(receiver.url, **settings))["id"]
+    missing = (await zajil.endpoint(f"{receiver.url}/missing", profile="rolchat"))["id"]
+    down = (await zajil.endpoint(f"{receiver.url}/down", profile="rolchat-automation"))["id"]
+    gone = (await zajil.endpoint(f"{receiver.url}/gone"))["id"]
+    await zajil.publish(data={"note": MARKUP}, group_id=MARKUP)
+    await zajil.settle()
+    key = await zajil.post("/keys", role="viewer", account_id="acme", name=MARKUP)
+    source = await zajil.post("/accounts/acme/sources", adapter="standard", credentials={"secret": SOURCE_SECRET})
+    body = b'{"type": "invoice.paid", "data": {}}'
+    for headers in (sign("standard", body, secret=SOURCE_SECRET, now=zajil.clock.now() / 1e6), {}):
+        await zajil.http.post(source["url"], content=body, headers=headers)
+
+    by_endpoint = {row["endpoint_id"]: row["id"] for row in await zajil.deliveries(type="order.paid")}
+    within = ("", "/endpoints", "/new-endpoint", "/deliveries", "/dead-letters", "/dead-letters/replay", "/sources")
+    within += ("/new-source", "/new-source?adapter=meta", "/automation", "/automation/rotate", "/keys", "/new-key")
+    within += (f"/keys/{key['id']}/delete", "/audit", "/settings", "/new-portal-link", "/delete")
+    return [
+        *("/sign-in", "/accounts", "/new-account", "/keys", "/new-key", f"/keys/{key['id']}/delete", "/audit"),
+        *("/catalogue", "/new-event-type", *(f"/catalogue/order.paid{rest}" for rest in ("", "/edit", "/delete"))),
+        *(f"/accounts/acme{rest}" for rest in within),
+        *(f"/endpoints/{good}{rest}" for rest in ("", "/edit", "/rotate", "/revoke", "/delete")),
+        *(f"/endpoints/{id}" for id in (down, gone)),
+        *(f"/deliveries/{by_endpoint[id]}" for id in (good, missing, down)),
+        *(f"/sources/{source['id']}{rest}" for rest in ("", "/edit", "/delete")),
+    ]
