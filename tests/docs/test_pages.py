@@ -3,14 +3,17 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import typer
+from typer.testing import CliRunner
 
 from tests.support.docs import Terminals, broken_links, code_blocks
 from tests.support.process import environment
 from tests.support.programs import ROOT, require_program
 from zajil.cli import app
+from zajil.cli.local_receiver import LocalReceiver
 from zajil.client import Zajil
 
 
@@ -24,12 +27,31 @@ def test_the_first_steps_end_with_verified_arrivals_and_a_replayed_dead_letter(t
     assert re.search(r"order\.shipped +chat +1 +400 +http_status\nReplayed 1 delivery", printed)
 
 
-def test_every_example_of_the_commands_page_succeeds(tmp_path):
+def run_with_zajil_in_this_process(script):
+    """Bash reads the script, but hands each `zajil` call back to this process: fifty start-ups would take too long."""
+    function = r"""zajil() {
+        printf '%s\0' "$@" >arguments; echo >&3; read -r status; cat printed; return "$status"
+    }; exec 3>&1 >output 2>&1
+    """
+    command = ["bash", "-euo", "pipefail", "-c", function + script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
+        for _ in shell.stdout:
+            result = CliRunner().invoke(app, Path("arguments").read_text().split("\0")[:-1], catch_exceptions=False)
+            Path("printed").write_text(result.output if result.exit_code else result.stdout)
+            print(result.exit_code, file=shell.stdin, flush=True)
+    assert shell.returncode == 0, Path("output").read_text()
+    return Path("output").read_text()
+
+
+def test_every_example_of_the_commands_page_succeeds(zajil_sandbox, tmp_path, monkeypatch):
     require_program("jq")
-    serve, listen, *_ = code_blocks("docs/first-steps.md", "sh")
-    with Terminals(tmp_path) as terminals:
-        printed = "".join(map(terminals.run, [serve, listen, *code_blocks("docs/commands.md", "sh")]))
-        assert '{"order": 17, "total": 49.90}' in terminals.printed_by("listen")
+    monkeypatch.chdir(tmp_path)
+    script, arrivals = "".join(code_blocks("docs/commands.md", "sh")), []
+    with LocalReceiver(
+        "standard", secrets=[re.search(r"whsec_\w+", script)[0]], on_arrival=arrivals.append
+    ) as receiver:
+        printed = run_with_zajil_in_this_process(script.replace("http://127.0.0.1:9000/", receiver.url))
+    assert {arrival.webhook.type for arrival in arrivals} == {"ping", "order.paid", "order.shipped"}
     assert printed.endswith("Deleted acme.\n")
 
 
