@@ -4,7 +4,8 @@ import logging
 import sys
 import traceback
 from collections.abc import Iterator
-from typing import get_args
+from contextlib import suppress
+from typing import TextIO, cast, get_args
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
@@ -13,6 +14,21 @@ from zajil.domain.deliveries import AttemptCause
 from zajil.domain.errors import Overloaded, Unavailable
 
 log: structlog.stdlib.BoundLogger = structlog.stdlib.get_logger("zajil")
+
+
+class _Lossy:
+    """A line that cannot be written, as on a full disk, is dropped. Raising would end the work that it tells of."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
 
 
 def configure_logging(level: str) -> None:
@@ -30,7 +46,7 @@ def configure_logging(level: str) -> None:
     structlog.configure(
         processors=[*stamping, *rendering],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _Lossy(sys.stderr))),
         cache_logger_on_first_use=True,
     )
     libraries = logging.StreamHandler()

@@ -4,11 +4,12 @@ import asyncio
 import signal
 import socket
 import stat
+from pathlib import Path
 
 import pytest
 
 from tests.durability.kit import until_delivered
-from tests.support.process import ZajilProcess, run_zajil
+from tests.support.process import COMMAND, ZajilProcess, run_zajil
 from tests.support.receiver import eventually, hang
 from tests.support.server import Api
 
@@ -102,3 +103,20 @@ async def test_after_sigkill_a_backlog_and_what_was_in_flight_are_all_delivered(
     receiver.answer, before = 200, len(receiver.requests)
     await until_delivered(await start(live=True), 200)
     assert len({request.json["id"] for request in receiver.requests[before:]}) == 200
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full to log to")
+async def test_a_log_on_a_full_disk_stops_no_delivery(receiver, tmp_path):
+    receiver.answer = 410
+    with ZajilProcess(tmp_path, command=("sh", "-c", 'exec "$@" 2>/dev/full', "sh", *COMMAND)) as server:
+        api = Api(server.url)
+        async with api.http:
+            await api.account()
+            await api.endpoint(receiver.url)
+            await api.publish()
+
+            async def dead_or_sent_again():
+                return await api.deliveries(status="dead") or len(receiver.requests) > 1
+
+            await eventually(dead_or_sent_again)
+    assert len(receiver.requests) == 1
