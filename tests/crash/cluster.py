@@ -100,7 +100,8 @@ async def running_cluster(database, directory, http, *, deadline):
             roles = ["api", "api", "worker", "worker"]
         nodes = []
         for role in roles:
-            server = ZajilProcess(directory, ZAJIL_ROLE=role, ZAJIL_DATABASE_URL=url, ZAJIL_LOG_LEVEL="warning")
+            settings = {"ZAJIL_ROLE": role, "ZAJIL_DATABASE_URL": url, "ZAJIL_LOG_LEVEL": "warning"}
+            server = ZajilProcess(directory, PYTHONFAULTHANDLER=1, **settings)
             stack.callback(server.kill)
             nodes.append(Node(role, server, await stack.enter_async_context(Relay(server.port)), http))
         for node in nodes:

@@ -106,8 +106,8 @@ async def _watch(work, cluster, ledger, on_progress):
             if time.monotonic() - moved_at > _STUCK_SECONDS:
                 ledger.errors[f"nothing was accepted or delivered for {_STUCK_SECONDS} s"] += 1
                 return
-            if dead := [node for node in cluster.nodes if node.died_by_itself]:
-                ledger.errors[f"a process ended by itself: see {dead[0].server.log}"] += 1
+            if dead := next((node.server for node in cluster.nodes if node.died_by_itself), None):
+                ledger.errors[f"a process ended by itself, with status {dead.process.returncode}: see {dead.log}"] += 1
                 return
     finally:
         work.cancel()
