@@ -10,6 +10,6 @@ def create_console(services: Services) -> ASGIApp:
         # Loaded by the first request, so that a server whose console nobody opens pays nothing for it.
         from zajil.console.application import application
 
-        await application(scope | {"zajil.services": services}, receive, send)
+        await application({**scope, "zajil.services": services}, receive, send)
 
     return console

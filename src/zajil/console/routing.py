@@ -38,7 +38,9 @@ def page(path: str, handler: Handler, *, methods: Collection[str] = ("GET",), pu
             await _admit(visit, public=public)
             return await handler(visit)
         except Unauthorized:
-            return visit.redirect("/sign-in", next=visit.here if visit.here != "/" else None)
+            # A button's address is no page to come back to.
+            can_return = "GET" in methods and visit.here != "/"
+            return visit.redirect("/sign-in", next=visit.here if can_return else None)
         except ZajilError as error:
             return _error_page(visit, error)
         except ClientDisconnect:

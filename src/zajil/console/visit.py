@@ -48,7 +48,7 @@ class Visit:
         self._own_locale: Locale | None = None
         self._stranger_token = request.cookies.get(_STRANGER_COOKIE) or token_urlsafe()
         # Behind a proxy, the console may stand under a path.
-        self._root = urlsplit(self.services.public_url).path
+        self._root: str = urlsplit(self.services.public_url).path
 
     async def begin(self, session: Session) -> None:
         if account_id := session.actor.scope.account_id:

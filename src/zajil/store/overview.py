@@ -6,7 +6,7 @@ from sqlalchemy import Connection, case, func, select
 
 from zajil.domain.clock import Micros
 from zajil.domain.ids import first_id_at
-from zajil.store.database import Bulk, Record
+from zajil.store.database import Bulk, Record, Values
 from zajil.store.tables import accounts, deliveries, endpoints
 
 _COUNT = """SELECT count(*) FROM deliveries d
@@ -22,7 +22,7 @@ _COUNTS = Bulk(
 )
 
 
-def counts_between(conn: Connection, account_id: str, spans: Sequence[tuple[Micros, Micros]]) -> list[Record]:
+def counts_between(conn: Connection, account_id: str, spans: Sequence[tuple[Micros, Micros]]) -> Values:
     """Return `(delivered, pending, dead)` for the deliveries made in each span, oldest span first."""
     return _COUNTS.run(conn, [(account_id, first_id_at("dlv", start), first_id_at("dlv", end)) for start, end in spans])
 
