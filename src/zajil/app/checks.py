@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 from zajil.config import Settings
 from zajil.config.data_dir import Key
 from zajil.crypto import Unreadable, Vault, fingerprint
-from zajil.domain.clock import Micros
 from zajil.domain.errors import ConfigError
 from zajil.domain.profiles import Profiles
 from zajil.store import endpoints, installation
@@ -34,14 +33,14 @@ def alone_with_generated_keys(settings: Settings) -> AbstractContextManager[obje
         raise ConfigError(f"Cannot use {settings.data_dir}: {error.strerror}. Set ZAJIL_DATA_DIR.") from error
 
 
-def check_keys(conn: Connection, settings: Settings, master: Key, operator: Key, *, now: Micros) -> None:
+def check_keys(conn: Connection, settings: Settings, master: Key, operator: Key) -> None:
     """A new database takes on these keys. Any other must have been written under this master key."""
     vault, operator_hash = Vault(master.text), fingerprint(operator.text)
     known = installation.get(conn)
     if known is None:
         # On disk before the commit, or a crash could leave a database whose key nobody has.
         master.save_if_new()
-        installation.create(conn, key_check=vault.seal("zajil"), operator_key_hash=operator_hash, now=now)
+        installation.create(conn, key_check=vault.seal("zajil"), operator_key_hash=operator_hash)
     else:
         try:
             vault.open(known.key_check)

@@ -4,7 +4,6 @@ import secrets
 
 from sqlalchemy import Connection, insert, select, update
 
-from zajil.domain.clock import Micros
 from zajil.store.database import Record
 from zajil.store.tables import installation
 
@@ -18,14 +17,13 @@ def get(conn: Connection) -> Record | None:
     return conn.execute(select(installation)).first()
 
 
-def create(conn: Connection, *, key_check: bytes, operator_key_hash: str, now: Micros) -> None:
+def create(conn: Connection, *, key_check: bytes, operator_key_hash: str) -> None:
     conn.execute(
         insert(installation).values(
             id=1,
             key_check=key_check,
             operator_key_hash=operator_key_hash,
             catalogue_version=new_version(),
-            probed_at=now,
         )
     )
 
@@ -36,8 +34,3 @@ def set_operator_key_hash(conn: Connection, hash: str) -> None:
 
 def mark_catalogue_changed(conn: Connection) -> None:
     conn.execute(update(installation).values(catalogue_version=new_version()))
-
-
-def probe(conn: Connection, *, now: Micros) -> None:
-    """Change something, to learn whether writing works."""
-    conn.execute(update(installation).values(probed_at=now))

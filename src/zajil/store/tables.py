@@ -50,7 +50,6 @@ installation = Table(
     _sealed("key_check", nullable=False),
     _required("operator_key_hash", Text),
     _required("catalogue_version", BigInteger),
-    _required("probed_at", Time),
 )
 
 accounts = Table(
