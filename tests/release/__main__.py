@@ -1,0 +1,49 @@
+"""At a release: add the public names to the saved ones, and save a database of the schema if there is none yet."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import uvloop
+
+from tests.release import saved, surface
+from tests.support.injected import FakeClock, StubResolver
+from tests.support.postgres import PostgresServer
+from tests.support.receiver import RecordingReceiver
+from tests.support.server import MASTER_KEY, OPERATOR_KEY, Harness
+from zajil.app import open_gateway
+from zajil.config import Settings
+from zajil.store.schema import revisions
+
+
+async def snapshot(engine, database_url):
+    with tempfile.TemporaryDirectory() as directory:
+        keys = {"master_key": MASTER_KEY, "operator_key": OPERATOR_KEY, "public_url": "https://hooks.example.com"}
+        settings = Settings(port=0, dev=True, data_dir=Path(directory), database_url=database_url, **keys)
+        opening = open_gateway(settings, clock=FakeClock(), resolver=StubResolver(), background=False)
+        async with opening as gateway, RecordingReceiver() as receiver:
+            zajil = Harness(gateway, None, None)
+            facts = await saved.fill(zajil, receiver)
+            document = await zajil.get(f"{zajil.url}/openapi.json")
+        if not (saved.DATABASES / f"{revisions()[-1]}.{engine}.json").exists():
+            saved.save(revisions()[-1], engine, facts, settings)
+    return document
+
+
+def main():
+    saved.DATABASES.mkdir(exist_ok=True)
+    with PostgresServer() as postgres:
+        uvloop.run(snapshot("postgres", postgres.new_database()))
+    document = uvloop.run(snapshot("sqlite", None))
+
+    if surface.SAVED_OPENAPI.exists():
+        lost = surface.api_names(json.loads(surface.SAVED_OPENAPI.read_text())) - surface.api_names(document)
+        assert not lost, f"The API has lost {sorted(lost)}"
+    surface.SAVED_OPENAPI.write_text(json.dumps(document, indent=1) + "\n")
+    surface.SAVED_NAMES.touch()
+    names = surface.public_names().union(surface.SAVED_NAMES.read_text().splitlines())
+    surface.SAVED_NAMES.write_text("".join(f"{name}\n" for name in sorted(names)))
+
+
+if __name__ == "__main__":
+    main()

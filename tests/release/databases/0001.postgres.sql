@@ -1,0 +1,370 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE SCHEMA zajil;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE zajil.accounts (
+    id text NOT NULL COLLATE pg_catalog."C",
+    "position" text NOT NULL COLLATE pg_catalog."C",
+    version bigint NOT NULL,
+    name text,
+    admin_emails json NOT NULL,
+    locale text,
+    automation_secret bytea NOT NULL,
+    automation_secret_set_at bigint NOT NULL,
+    created_at bigint NOT NULL,
+    deleted_at bigint
+);
+CREATE TABLE zajil.api_keys (
+    id text NOT NULL COLLATE pg_catalog."C",
+    hash text NOT NULL COLLATE pg_catalog."C",
+    role text NOT NULL,
+    account_id text COLLATE pg_catalog."C",
+    endpoint_id text COLLATE pg_catalog."C",
+    name text,
+    created_at bigint NOT NULL
+);
+CREATE TABLE zajil.attempts (
+    delivery_id text NOT NULL COLLATE pg_catalog."C",
+    number integer NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    url text NOT NULL,
+    started_at bigint NOT NULL,
+    ended_at bigint NOT NULL,
+    status_code integer,
+    cause text,
+    error text,
+    signed_with text NOT NULL,
+    request_headers text NOT NULL,
+    response_headers text NOT NULL,
+    response_body bytea NOT NULL
+);
+CREATE TABLE zajil.audit (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text COLLATE pg_catalog."C",
+    at bigint NOT NULL,
+    actor text NOT NULL,
+    action text NOT NULL,
+    target text NOT NULL,
+    details json NOT NULL
+);
+CREATE TABLE zajil.deliveries (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    endpoint_id text NOT NULL COLLATE pg_catalog."C",
+    event_id text NOT NULL COLLATE pg_catalog."C",
+    type text NOT NULL COLLATE pg_catalog."C",
+    test boolean NOT NULL,
+    status text NOT NULL COLLATE pg_catalog."C",
+    phase text COLLATE pg_catalog."C",
+    due_at bigint,
+    lease_token bigint,
+    step integer NOT NULL,
+    fallback_secret integer,
+    attempt_count integer NOT NULL,
+    cause text,
+    status_code integer,
+    ordering_key text COLLATE pg_catalog."C",
+    seq bigint,
+    run_url text,
+    run_basic_auth bytea,
+    created_at bigint NOT NULL,
+    queued_at bigint NOT NULL,
+    finished_at bigint
+);
+CREATE TABLE zajil.endpoints (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    "position" text NOT NULL COLLATE pg_catalog."C",
+    url text NOT NULL,
+    basic_auth bytea,
+    profile text NOT NULL,
+    description text,
+    event_types json NOT NULL,
+    group_ids json NOT NULL,
+    header_names json NOT NULL,
+    headers bytea,
+    internal boolean NOT NULL,
+    max_body_bytes integer NOT NULL,
+    allowed_source_ips json NOT NULL,
+    max_concurrency integer,
+    max_requests_per_second double precision,
+    ordered boolean NOT NULL,
+    disabled_at bigint,
+    disabled_reason text,
+    failure_count bigint NOT NULL,
+    failing_since bigint,
+    last_success_at bigint,
+    window_size integer NOT NULL,
+    next_send_at bigint,
+    secret_set_at bigint,
+    created_at bigint NOT NULL,
+    deleted_at bigint
+);
+CREATE TABLE zajil.event_types (
+    name text NOT NULL COLLATE pg_catalog."C",
+    "position" text NOT NULL COLLATE pg_catalog."C",
+    description text NOT NULL,
+    schema_json text,
+    example_json text,
+    created_at bigint NOT NULL
+);
+CREATE TABLE zajil.events (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    type text NOT NULL COLLATE pg_catalog."C",
+    group_json text,
+    ordering_key text COLLATE pg_catalog."C",
+    occurred_at bigint NOT NULL,
+    created_at bigint NOT NULL,
+    idempotency_key text COLLATE pg_catalog."C",
+    content_hash bytea,
+    delivery_count integer NOT NULL,
+    size integer NOT NULL,
+    data bytea NOT NULL
+);
+CREATE TABLE zajil.installation (
+    id integer NOT NULL,
+    key_check bytea NOT NULL,
+    operator_key_hash text NOT NULL,
+    catalogue_version bigint NOT NULL
+);
+CREATE TABLE zajil.notices (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text COLLATE pg_catalog."C",
+    kind text NOT NULL,
+    facts json NOT NULL,
+    locale text NOT NULL,
+    recipients json NOT NULL,
+    created_at bigint NOT NULL,
+    mail_due_at bigint,
+    mail_attempts integer NOT NULL,
+    mailed_at bigint
+);
+CREATE TABLE zajil.outbox (
+    id bigint NOT NULL,
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    type text NOT NULL,
+    data text NOT NULL,
+    group_id text,
+    ordering_key text,
+    idempotency_key text
+);
+ALTER TABLE zajil.outbox ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME zajil.outbox_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE zajil.outbox_rejected (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    type text NOT NULL,
+    data text NOT NULL,
+    group_id text,
+    ordering_key text,
+    idempotency_key text,
+    reason text NOT NULL,
+    rejected_at bigint NOT NULL
+);
+CREATE TABLE zajil.secrets (
+    endpoint_id text NOT NULL COLLATE pg_catalog."C",
+    number integer NOT NULL,
+    sealed bytea NOT NULL,
+    expires_at bigint
+);
+CREATE TABLE zajil.seen (
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    hash text NOT NULL COLLATE pg_catalog."C",
+    expires_at bigint NOT NULL
+);
+CREATE TABLE zajil.sessions (
+    hash text NOT NULL COLLATE pg_catalog."C",
+    is_link boolean NOT NULL,
+    key_hash text NOT NULL,
+    actor text NOT NULL,
+    role text NOT NULL,
+    account_id text COLLATE pg_catalog."C",
+    endpoint_id text COLLATE pg_catalog."C",
+    expires_at bigint NOT NULL
+);
+CREATE TABLE zajil.source_credentials (
+    source_id text NOT NULL COLLATE pg_catalog."C",
+    number integer NOT NULL,
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    sealed bytea NOT NULL,
+    expires_at bigint
+);
+CREATE TABLE zajil.source_requests (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    source_id text NOT NULL COLLATE pg_catalog."C",
+    at bigint NOT NULL,
+    method text NOT NULL,
+    client_ip text,
+    status_code integer NOT NULL,
+    outcome text NOT NULL COLLATE pg_catalog."C",
+    code text,
+    reason text,
+    event_count integer NOT NULL,
+    repeat_count integer NOT NULL
+);
+CREATE TABLE zajil.sources (
+    id text NOT NULL COLLATE pg_catalog."C",
+    account_id text NOT NULL COLLATE pg_catalog."C",
+    adapter text NOT NULL COLLATE pg_catalog."C",
+    allowed_source_ips json NOT NULL,
+    is_default boolean NOT NULL,
+    created_at bigint NOT NULL
+);
+CREATE TABLE zajil.zajil_version (
+    version_num character varying(32) NOT NULL
+);
+INSERT INTO zajil.accounts VALUES ('acme', 'pos_01MAQGR2Z0FETXABFW8VVJVW00', 1697066684954566688, 'متجر Acme', '["ops@example.com"]', 'ar', '\x01dc0247c0a38f525d64669b7ecc57a183bea8c48b6f866cf76d47a469c5c51c425c22480d4be01c212cbde0ac5751668d736b8115c87987548e11e2e97694564d383248c94463b932702f9d5abd01f8c2bb48b7b4d1afd0bf63e8af9df6f460c65b5dbfeabd44e53390d38f73a4426a4466ce', 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.api_keys VALUES ('key_01MAQGR2Z0FETXABFW8VVJVW1Z', '7efd59de2741352577dbbb99a8ecdebe1fbae856949b97bda9f42ddf6ad06750', 'viewer', 'acme', NULL, NULL, 1798233132000000);
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0Q', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW0R', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 200, NULL, NULL, 'current', '{"Content-Type":"application/json","User-Agent":"Zajil/0.1.0","webhook-id":"evt_01MAQGR2Z0FETXABFW8VVJVW0P","webhook-timestamp":"1798233132","webhook-signature":"v1,mcv14ghaGaHnJf0hfZ2+Q4iemunh4FgN3bEiLNVvsKU=","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0V', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW0Z', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 200, NULL, NULL, 'current', '{"Content-Type":"application/json","User-Agent":"Zajil/0.1.0","webhook-id":"evt_01MAQGR2Z0FETXABFW8VVJVW0T","webhook-timestamp":"1798233132","webhook-signature":"v1,H4oChQBi97Zns4mSh2jp8qE8uvtMSaax7YE35QUKHjU= v1,M0ee8WMu/Lqwjms/0WtPQffzMcG0ndh0exbG0/Jtw5Q=","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0W', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW10', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 200, NULL, NULL, 'current', '{"Content-Type":"application/json","User-Agent":"RolChat-Webhook/1.0","X-RolChat-Event-Id":"evt_01MAQGR2Z0FETXABFW8VVJVW0T","X-RolChat-Timestamp":"1798233132","X-RolChat-Signature":"sha256=268bda675f8daf0688fc24a583c9a47a81ff4e7dcf11f63cbea3476f28263416","X-RolChat-Nonce":"nonce_01MAQGR2Z0FETXABFW8VVJVW11","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0X', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW12', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 200, NULL, NULL, 'current', '{"Content-Type":"application/json","User-Agent":"RolChat-Webhook/1.0","X-RolChat-Delivery-Id":"dlv_01MAQGR2Z0FETXABFW8VVJVW0X","X-RolChat-Timestamp":"1798233132","X-RolChat-Signature-V2":"sha256=cdf6574b5528c764fd5ea137a95bb369d36cece8d49523ab36349969b3f72cc4","X-RolChat-Signature":"sha256=6113b7cc7aebf74d20cfa67d78c2900491a5288ef27911a17f28ba98492c96f1","X-RolChat-Attempt":"1","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0Y', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW13', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 200, NULL, NULL, 'current', '{"Content-Type":"application/json","User-Agent":"Zajil/0.1.0","X-Telm-Delivery":"dlv_01MAQGR2Z0FETXABFW8VVJVW0Y","X-Telm-Timestamp":"1798233132","X-Telm-Signature":"v1=83f891bf9e52eb52649984c9a56a5af93709c46b0137653dd2c347703c56de12","X-Telm-Event":"order.paid","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW18', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW19', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 404, 'http_status', 'The endpoint answered 404 Not Found.', 'current', '{"Content-Type":"application/json","User-Agent":"Zajil/0.1.0","X-Telm-Delivery":"dlv_01MAQGR2Z0FETXABFW8VVJVW18","X-Telm-Timestamp":"1798233132","X-Telm-Signature":"v1=01d9a2844e4e632713c2375811c8401792cf7b62bb5bbd4af960e04fe05207d0","X-Telm-Event":"order.paid","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW16', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW1A', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 404, 'http_status', 'The endpoint answered 404 Not Found.', 'current', '{"Content-Type":"application/json","User-Agent":"RolChat-Webhook/1.0","X-RolChat-Event-Id":"evt_01MAQGR2Z0FETXABFW8VVJVW14","X-RolChat-Timestamp":"1798233132","X-RolChat-Signature":"sha256=e479fcaa152bb0f144105b1c389e8ab6ca72cdeb3a018bbce1369fbc31ec03d6","X-RolChat-Nonce":"nonce_01MAQGR2Z0FETXABFW8VVJVW1B","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW17', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW1C', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 404, 'http_status', 'The endpoint answered 404 Not Found.', 'current', '{"Content-Type":"application/json","User-Agent":"RolChat-Webhook/1.0","X-RolChat-Delivery-Id":"dlv_01MAQGR2Z0FETXABFW8VVJVW17","X-RolChat-Timestamp":"1798233132","X-RolChat-Signature-V2":"sha256=53bd1e245949285627074b77aff2e9bf98e55db6929f101cb864a6b425d21cb8","X-RolChat-Signature":"sha256=73beaf2025f759bccb9b6f2005dae90a5d4011806d148524d466c2cbe3a4c81d","X-RolChat-Attempt":"1","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW15', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW1D', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 404, 'http_status', 'The endpoint answered 404 Not Found.', 'current', '{"Content-Type":"application/json","User-Agent":"Zajil/0.1.0","webhook-id":"evt_01MAQGR2Z0FETXABFW8VVJVW14","webhook-timestamp":"1798233132","webhook-signature":"v1,okvgKnUawIxRWpXIg7G09eJngrcmrD2y3p4qPWIJEIc= v1,qMYRchhetZ4QGsRgZWnNm7INBvtZ9wPC2EM2IeP93gg=","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1F', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW1K', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 500, 'http_status', 'The endpoint answered 500 Internal Server Error.', 'current', '{"Content-Type":"application/json","User-Agent":"Zajil/0.1.0","webhook-id":"evt_01MAQGR2Z0FETXABFW8VVJVW1E","webhook-timestamp":"1798233132","webhook-signature":"v1,RCZ990EPy+bG7U1fT6gl74x/qSM9TLdAVxmCLbpjx/4= v1,ttk1NToAzTIYyzr+LBDt6tslMyGsbv/lLshOb90HlJE=","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1G', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW1M', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 500, 'http_status', 'The endpoint answered 500 Internal Server Error.', 'current', '{"Content-Type":"application/json","User-Agent":"RolChat-Webhook/1.0","X-RolChat-Event-Id":"evt_01MAQGR2Z0FETXABFW8VVJVW1E","X-RolChat-Timestamp":"1798233132","X-RolChat-Signature":"sha256=b48451e2fd6900ad093f1a2d6689e36a80f748eb57f34afe620cb3bb73952ffb","X-RolChat-Nonce":"nonce_01MAQGR2Z0FETXABFW8VVJVW1N","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.attempts VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1H', 1, 'att_01MAQGR2Z0FETXABFW8VVJVW1P', 'http://127.0.0.1:37057/hook', 1798233132000000, 1798233132000000, 500, 'http_status', 'The endpoint answered 500 Internal Server Error.', 'current', '{"Content-Type":"application/json","User-Agent":"RolChat-Webhook/1.0","X-RolChat-Delivery-Id":"dlv_01MAQGR2Z0FETXABFW8VVJVW1H","X-RolChat-Timestamp":"1798233132","X-RolChat-Signature-V2":"sha256=6e086c68ccf1437797790bf6e9dc9de172d97ffa2b0bb352badf466127a9ef2d","X-RolChat-Signature":"sha256=a9efb665a6546d31fc6bb505482390b266be403602874e4ea44b694a250ac870","X-RolChat-Attempt":"1","X-Token":"********","Authorization":"********"}', '{"content-length":"0","date":"Fri, 25 Dec 2026 21:12:13 GMT","server":"Python/3.11 aiohttp/3.14.5"}', '\x');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW01', 'acme', 1798233132000000, 'operator', 'account.created', 'acme', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW02', NULL, 1798233132000000, 'operator', 'event_type.saved', 'order.paid', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW05', 'acme', 1798233132000000, 'operator', 'endpoint.created', 'standard', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW07', 'acme', 1798233132000000, 'operator', 'endpoint.created', 'rolchat', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW09', 'acme', 1798233132000000, 'operator', 'endpoint.created', 'rolchat-automation', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0B', 'acme', 1798233132000000, 'operator', 'endpoint.created', 'telm', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0C', 'acme', 1798233132000000, 'operator', 'automation_secret.viewed', 'acme', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0D', 'acme', 1798233132000000, 'operator', 'secret.revoked', 'rolchat', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0F', 'acme', 1798233132000000, 'operator', 'secret.rotated', 'standard', '{"overlap_seconds": 86400}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0H', 'acme', 1798233132000000, 'operator', 'source.created', 'src_01MAQGR2Z0FETXABFW8VVJVW0G', '{"adapter": "github"}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0N', 'acme', 1798233132000000, 'operator', 'portal_link.created', 'link_01MAQGR2Z0FETXABFW8VVJVW0M', '{"role": "viewer"}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW0S', 'acme', 1798233132000000, 'operator', 'endpoint.tested', 'standard', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW1W', 'acme', 1798233132000000, 'operator', 'endpoint.disabled', 'rolchat', '{}');
+INSERT INTO zajil.audit VALUES ('aud_01MAQGR2Z0FETXABFW8VVJVW20', 'acme', 1798233132000000, 'operator', 'key.created', 'key_01MAQGR2Z0FETXABFW8VVJVW1Z', '{"role": "viewer"}');
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0Q', 'acme', 'standard', 'evt_01MAQGR2Z0FETXABFW8VVJVW0P', 'ping', true, 'delivered', NULL, NULL, NULL, 0, NULL, 1, NULL, 200, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0V', 'acme', 'standard', 'evt_01MAQGR2Z0FETXABFW8VVJVW0T', 'order.paid', false, 'delivered', NULL, NULL, NULL, 0, NULL, 1, NULL, 200, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0W', 'acme', 'rolchat', 'evt_01MAQGR2Z0FETXABFW8VVJVW0T', 'order.paid', false, 'delivered', NULL, NULL, NULL, 0, NULL, 1, NULL, 200, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0X', 'acme', 'rolchat-automation', 'evt_01MAQGR2Z0FETXABFW8VVJVW0T', 'order.paid', false, 'delivered', NULL, NULL, NULL, 0, NULL, 1, NULL, 200, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW0Y', 'acme', 'telm', 'evt_01MAQGR2Z0FETXABFW8VVJVW0T', 'order.paid', false, 'delivered', NULL, NULL, NULL, 0, NULL, 1, NULL, 200, '17', 1, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW18', 'acme', 'telm', 'evt_01MAQGR2Z0FETXABFW8VVJVW14', 'order.paid', false, 'pending', 'waiting', 1798233192000000, NULL, 1, NULL, 1, 'http_status', 404, '17', 1, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW16', 'acme', 'rolchat', 'evt_01MAQGR2Z0FETXABFW8VVJVW14', 'order.paid', false, 'dead', NULL, NULL, NULL, 0, NULL, 1, 'http_status', 404, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW17', 'acme', 'rolchat-automation', 'evt_01MAQGR2Z0FETXABFW8VVJVW14', 'order.paid', false, 'dead', NULL, NULL, NULL, 0, NULL, 1, 'http_status', 404, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, 1798233132000000);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW15', 'acme', 'standard', 'evt_01MAQGR2Z0FETXABFW8VVJVW14', 'order.paid', false, 'pending', 'waiting', 1798233137391752, NULL, 1, NULL, 1, 'http_status', 404, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1J', 'acme', 'telm', 'evt_01MAQGR2Z0FETXABFW8VVJVW1E', 'order.paid', false, 'pending', 'blocked', 1798233132000000, NULL, 0, NULL, 0, NULL, NULL, '17', 2, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1F', 'acme', 'standard', 'evt_01MAQGR2Z0FETXABFW8VVJVW1E', 'order.paid', false, 'pending', 'waiting', 1798233137234982, NULL, 1, NULL, 1, 'http_status', 500, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1G', 'acme', 'rolchat', 'evt_01MAQGR2Z0FETXABFW8VVJVW1E', 'order.paid', false, 'pending', 'waiting', 1798233147000000, NULL, 1, NULL, 1, 'http_status', 500, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1H', 'acme', 'rolchat-automation', 'evt_01MAQGR2Z0FETXABFW8VVJVW1E', 'order.paid', false, 'pending', 'waiting', 1798233165559751, NULL, 1, NULL, 1, 'http_status', 500, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1R', 'acme', 'standard', 'evt_01MAQGR2Z0FETXABFW8VVJVW1Q', 'order.paid', false, 'pending', 'ready', 1798233132000000, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1S', 'acme', 'rolchat', 'evt_01MAQGR2Z0FETXABFW8VVJVW1Q', 'order.paid', false, 'pending', 'ready', 1798233132000000, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1T', 'acme', 'rolchat-automation', 'evt_01MAQGR2Z0FETXABFW8VVJVW1Q', 'order.paid', false, 'pending', 'ready', 1798233132000000, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.deliveries VALUES ('dlv_01MAQGR2Z0FETXABFW8VVJVW1V', 'acme', 'telm', 'evt_01MAQGR2Z0FETXABFW8VVJVW1Q', 'order.paid', false, 'pending', 'blocked', 1798233132000000, NULL, 0, NULL, 0, NULL, NULL, '17', 3, NULL, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.endpoints VALUES ('telm', 'acme', 'pos_01MAQGR2Z0FETXABFW8VVJVW0A', 'http://127.0.0.1:37057/hook', '\x01185028de84610742d8c7e180dd287b325063c4706757639ba501ed210128a5d6613169c670200e0347139c21d01b5288584a283880a7', 'telm', NULL, '["order.*"]', '[]', '["X-Token"]', '\x01e168db577b19dc55d806c529e5a5dfc3b72dc4330912318427e63c426a3867f7be9a28c5c1d5d81e68c990f9ce3ee774d57eddf2b02b9cd162f7', false, 1048576, '[]', NULL, NULL, true, NULL, NULL, 1, 1798233132000000, 1798233132000000, 4, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.endpoints VALUES ('rolchat-automation', 'acme', 'pos_01MAQGR2Z0FETXABFW8VVJVW08', 'http://127.0.0.1:37057/hook', '\x01d2ab4fd5898edfba96b4faa0992c5fe498c1bc1c734129c48943475f8c517752728f1ac201d4dd12281553f834358efc995299d80283', 'rolchat-automation', NULL, '["order.*"]', '[]', '["X-Token"]', '\x01fb9691db5b99d456c7e3ed316706c88b383969433c8a535ac1e9545f7b9e946ba55631671be76aefc44d43b1d0cedc81a7d0d94b14ef389779b3', false, 1048576, '[]', NULL, NULL, false, NULL, NULL, 2, 1798233132000000, 1798233132000000, 5, NULL, NULL, 1798233132000000, NULL);
+INSERT INTO zajil.endpoints VALUES ('standard', 'acme', 'pos_01MAQGR2Z0FETXABFW8VVJVW04', 'http://127.0.0.1:37057/hook', '\x012310875a5f8aa5328181676b9f2958d955060cf9477c8084ee1d867388ae867b3402d5331ad772420c226a851dd72043c32dfc17d7bb', 'standard', NULL, '["order.*"]', '[]', '["X-Token"]', '\x010141af06bfa980badcbd2867ced9c9181f56c79e2bfcc7b6a19bb787e179862c9c3ae987f70844d101f6a90511e51f34d7d34b5ce03b41c946b9', false, 1048576, '[]', NULL, NULL, false, NULL, NULL, 2, 1798233132000000, 1798233132000000, 5, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.endpoints VALUES ('rolchat', 'acme', 'pos_01MAQGR2Z0FETXABFW8VVJVW06', 'http://127.0.0.1:37057/hook', '\x011f900c1ed9e9c08602d5a4e88c75c1c4b5bd0db8613407651c0c9128923162ecca73af5e99fb3450fca33a6e7c51ddfe533fef42bfe3', 'rolchat', NULL, '["order.*"]', '[]', '["X-Token"]', '\x01dfd803e331c60df5059531d8f2c085aeb416514e7b6fe056cf7323f24f4d57bd4a04052c8bd6d7f77cd47f412e6541c2b05ed7fa683418836753', false, 1048576, '[]', NULL, NULL, false, 1798233132000000, 'manual', 2, 1798233132000000, 1798233132000000, 5, NULL, 1798233132000000, 1798233132000000, NULL);
+INSERT INTO zajil.event_types VALUES ('order.paid', 'pos_01MAQGR2Z0FETXABFW8VVJVW03', 'Paid.', '{"type": "object"}', NULL, 1798233132000000);
+INSERT INTO zajil.events VALUES ('evt_01MAQGR2Z0FETXABFW8VVJVW0J', 'acme', 'github.push', NULL, NULL, 1798233132000000, 1798233132000000, NULL, NULL, 0, 111, '\x7b22736f757263655f6964223a227372635f30314d41514752325a3046455458414246573856564a56573047222c2270726f7669646572223a22676974687562222c2270726f76696465725f74797065223a2270757368222c22726177223a7b22726566223a20226d61696e227d7d');
+INSERT INTO zajil.events VALUES ('evt_01MAQGR2Z0FETXABFW8VVJVW0P', 'acme', 'ping', NULL, NULL, 1798233132000000, 1798233132000000, NULL, NULL, 1, 26, '\x7b22656e64706f696e745f6964223a227374616e64617264227d');
+INSERT INTO zajil.events VALUES ('evt_01MAQGR2Z0FETXABFW8VVJVW0T', 'acme', 'order.paid', NULL, '17', 1798233132000000, 1798233132000000, NULL, NULL, 4, 16, '\x7b22616e737765726564223a3230307d');
+INSERT INTO zajil.events VALUES ('evt_01MAQGR2Z0FETXABFW8VVJVW14', 'acme', 'order.paid', NULL, '17', 1798233132000000, 1798233132000000, NULL, NULL, 4, 16, '\x7b22616e737765726564223a3430347d');
+INSERT INTO zajil.events VALUES ('evt_01MAQGR2Z0FETXABFW8VVJVW1E', 'acme', 'order.paid', NULL, '17', 1798233132000000, 1798233132000000, NULL, NULL, 4, 16, '\x7b22616e737765726564223a3530307d');
+INSERT INTO zajil.events VALUES ('evt_01MAQGR2Z0FETXABFW8VVJVW1Q', 'acme', 'order.paid', '-100123', '17', 1798233132000000, 1798233132000000, 'order-17', '\x6ae62bd2464b892038d7cad04fc7380c', 4, 73, '\x7b226964223a20393030373139393235343734303939333132332c2022746f74616c223a20312e31302c20226e6f7465223a2022d985d8b1d8add8a8d98bd8a7205c7564383364227d');
+INSERT INTO zajil.installation VALUES (1, '\x0164235733b8683dea018af50ef327853ede2d3980b99c687aa2f80c9389c3aad863', '1957482701f64f83b8e6f48823ccfb68108afa5e80908d8c8c6543aed0c4838d', 4820280706203376443);
+INSERT INTO zajil.notices VALUES ('ntc_01MAQGR2Z0FETXABFW8VVJVW0E', 'acme', 'secret.revoked', '{"endpoint_id": "rolchat", "origin": "http://127.0.0.1:37057", "actor": "operator"}', 'ar', '["ops@example.com"]', 1798233132000000, 1798233132000000, 0, NULL);
+INSERT INTO zajil.notices VALUES ('ntc_01MAQGR2Z0FETXABFW8VVJVW1Y', NULL, 'outbox.rejected', '{"count": "1", "reason": "account_id: There is no account ''nobody''. Check the id, or create the account."}', 'en', '[]', 1798233132000000, NULL, 0, NULL);
+INSERT INTO zajil.outbox_rejected VALUES ('rej_01MAQGR2Z0FETXABFW8VVJVW1X', 'nobody', 'order.paid', '{}', NULL, NULL, NULL, 'account_id: There is no account ''nobody''. Check the id, or create the account.', 1798233132000000);
+INSERT INTO zajil.secrets VALUES ('telm', 1, '\x01c0f505696972cdbdf2a52f56e5b11a1999b1102361d65b073005c204e0832621268d7768a6a37a6ea51e0eeab490affe54af3fced32adabaaaa6b3e14d7b4385b53dcfd4c7507a5a1be5505fa271af4eef434657d028e41134c57ae26ae3048ee59f', NULL);
+INSERT INTO zajil.secrets VALUES ('rolchat', 2, '\x01c6eb13b33a2efefe19deecf9cde1517768b6b1acd0d77fcdea9349648200991f0b9d3dee2821a3c550b5de7fea5384de43aab081f4890afe498942ba5198ff0a7603692bcb5e89d43f74b8e5728a78cc3eb71c51c4f70c196832e66dcc31ff22e9e4fdf29af14493c0e6191989c2a67f3a83', NULL);
+INSERT INTO zajil.secrets VALUES ('standard', 1, '\x0171f86dcf43b18a38dceb7b9877c9c45afa7d4c060b210ba36bed99e3a2a3a7c4ecbc529ca609623903b43b90da9734a93a32c374d208122ac70c07fc5d4232c1be6a87e5a96b7e5a6b97078e6efb', 1798319532000000);
+INSERT INTO zajil.secrets VALUES ('standard', 2, '\x0159266fc636d169de072b4ec0c7eac822cd033cf3256939bf347b7842b6a0f62d8a26b73884ed32c501610089a533f306e75199467d74f4cab8a923d7b105858de2007397813645d7628cea735d92', NULL);
+INSERT INTO zajil.seen VALUES ('acme', 'cafed0f899d443903d530c1ce895e9b8', 1798924332000000);
+INSERT INTO zajil.sessions VALUES ('7ede7260c5cd26b043b1015652412058ece1f303f29ec1258d4210026cb1a1c9', true, '1957482701f64f83b8e6f48823ccfb68108afa5e80908d8c8c6543aed0c4838d', 'link_01MAQGR2Z0FETXABFW8VVJVW0M', 'viewer', 'acme', NULL, 1798236732000000);
+INSERT INTO zajil.source_credentials VALUES ('src_01MAQGR2Z0FETXABFW8VVJVW0G', 1, 'acme', '\x01edb376ee752e741440e8914105fcaf598731a5c035ce19c9ffb2caf104f1e0c69c282890aef1c767ec496598ed2cb0d4e9fd5b831d3edc04b8ce8ec2e72182eab24dbf05907230a220dd47b1af693b7898bb9063c4b5f11f', NULL);
+INSERT INTO zajil.source_requests VALUES ('req_01MAQGR2Z0FETXABFW8VVJVW0K', 'acme', 'src_01MAQGR2Z0FETXABFW8VVJVW0G', 1798233132000000, 'POST', '127.0.0.1', 200, 'accepted', NULL, NULL, 1, 0);
+INSERT INTO zajil.sources VALUES ('src_01MAQGR2Z0FETXABFW8VVJVW0G', 'acme', 'github', '[]', false, 1798233132000000);
+INSERT INTO zajil.zajil_version VALUES ('0001');
+SELECT pg_catalog.setval('zajil.outbox_id_seq', 1, true);
+ALTER TABLE ONLY zajil.accounts
+    ADD CONSTRAINT accounts_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.api_keys
+    ADD CONSTRAINT api_keys_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.attempts
+    ADD CONSTRAINT attempts_pkey PRIMARY KEY (delivery_id, number);
+ALTER TABLE ONLY zajil.audit
+    ADD CONSTRAINT audit_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.deliveries
+    ADD CONSTRAINT deliveries_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.endpoints
+    ADD CONSTRAINT endpoints_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.event_types
+    ADD CONSTRAINT event_types_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY zajil.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.installation
+    ADD CONSTRAINT installation_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.notices
+    ADD CONSTRAINT notices_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.outbox
+    ADD CONSTRAINT outbox_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.outbox_rejected
+    ADD CONSTRAINT outbox_rejected_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.secrets
+    ADD CONSTRAINT secrets_pkey PRIMARY KEY (endpoint_id, number);
+ALTER TABLE ONLY zajil.seen
+    ADD CONSTRAINT seen_pkey PRIMARY KEY (account_id, hash);
+ALTER TABLE ONLY zajil.sessions
+    ADD CONSTRAINT sessions_pkey PRIMARY KEY (hash);
+ALTER TABLE ONLY zajil.source_credentials
+    ADD CONSTRAINT source_credentials_pkey PRIMARY KEY (source_id, number);
+ALTER TABLE ONLY zajil.source_requests
+    ADD CONSTRAINT source_requests_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.sources
+    ADD CONSTRAINT sources_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY zajil.zajil_version
+    ADD CONSTRAINT zajil_version_pkc PRIMARY KEY (version_num);
+CREATE INDEX accounts_by_position ON zajil.accounts USING btree ("position");
+CREATE INDEX accounts_deleted ON zajil.accounts USING btree (deleted_at) WHERE (deleted_at IS NOT NULL);
+CREATE INDEX api_keys_by_account ON zajil.api_keys USING btree (account_id, id);
+CREATE UNIQUE INDEX api_keys_by_hash ON zajil.api_keys USING btree (hash);
+CREATE INDEX audit_by_account ON zajil.audit USING btree (account_id, id);
+CREATE INDEX deliveries_by_account ON zajil.deliveries USING btree (account_id, status, id, type, status_code) WHERE (status IS NOT NULL);
+CREATE INDEX deliveries_by_endpoint ON zajil.deliveries USING btree (endpoint_id, status, id) WHERE (status IS NOT NULL);
+CREATE INDEX deliveries_by_event ON zajil.deliveries USING btree (event_id);
+CREATE INDEX deliveries_finished ON zajil.deliveries USING btree (status, finished_at) WHERE (finished_at IS NOT NULL);
+CREATE INDEX deliveries_in_line ON zajil.deliveries USING btree (endpoint_id, ordering_key, seq) WHERE ((ordering_key IS NOT NULL) AND (phase IS NOT NULL));
+CREATE INDEX deliveries_leased ON zajil.deliveries USING btree (endpoint_id) WHERE (phase = 'leased'::text);
+CREATE INDEX deliveries_ready ON zajil.deliveries USING btree (endpoint_id, due_at) WHERE (phase = 'ready'::text);
+CREATE INDEX deliveries_timed ON zajil.deliveries USING btree (due_at) WHERE (phase = ANY (ARRAY['waiting'::text, 'leased'::text]));
+CREATE INDEX endpoints_by_account ON zajil.endpoints USING btree (account_id, "position");
+CREATE INDEX endpoints_deleted ON zajil.endpoints USING btree (deleted_at) WHERE (deleted_at IS NOT NULL);
+CREATE INDEX endpoints_disabled ON zajil.endpoints USING btree (account_id) WHERE (disabled_at IS NOT NULL);
+CREATE INDEX event_types_by_position ON zajil.event_types USING btree ("position");
+CREATE INDEX events_by_account ON zajil.events USING btree (account_id, id);
+CREATE UNIQUE INDEX events_by_key ON zajil.events USING btree (account_id, idempotency_key) WHERE (idempotency_key IS NOT NULL);
+CREATE INDEX notices_by_account ON zajil.notices USING btree (account_id, id);
+CREATE INDEX notices_to_mail ON zajil.notices USING btree (mail_due_at) WHERE (mail_due_at IS NOT NULL);
+CREATE INDEX secrets_expiring ON zajil.secrets USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX seen_expiring ON zajil.seen USING btree (expires_at);
+CREATE INDEX sessions_expiring ON zajil.sessions USING btree (expires_at);
+CREATE INDEX source_credentials_by_account ON zajil.source_credentials USING btree (account_id);
+CREATE INDEX source_credentials_expiring ON zajil.source_credentials USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX source_requests_by_source ON zajil.source_requests USING btree (account_id, source_id, outcome, id);
+CREATE INDEX sources_by_account ON zajil.sources USING btree (account_id, id);
+CREATE UNIQUE INDEX sources_default ON zajil.sources USING btree (adapter) WHERE is_default;
