@@ -118,3 +118,14 @@ async def test_an_odd_address_gets_a_page_that_says_so(zajil, user):
     for path in odd:
         page = await operator.get(path)
         assert (page.status_code, page.headers["content-type"]) == (404, "text/html; charset=utf-8"), path
+
+
+async def test_a_huge_payload_makes_a_small_page_and_downloads_exactly(zajil, receiver, user):
+    await zajil.endpoint(receiver.url, max_body_bytes=6 * 2**20)
+    await zajil.publish(data=["x" * 1000] * 5000)
+    await zajil.settle()
+    viewer, path = await user("viewer"), f"/deliveries/{(await zajil.deliveries())[0]['id']}"
+
+    page = await viewer.get(path)
+    assert len(page.content) < 100_000 and "only its start is shown" in text_of(page)
+    assert (await viewer.get(f"{path}/body")).content == receiver.requests[0].body
