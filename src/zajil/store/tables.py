@@ -145,7 +145,8 @@ deliveries = Table(
     _required("event_id", Key),
     _required("type", Key),
     _required("test", Boolean),
-    _required("status", Key),
+    # Never null. Declared NOT NULL, it would make SQLite drop the lists' indexes from its plans: see below.
+    Column("status", Key),
     Column("phase", Key),
     # When the next attempt is due or, while leased, when the lease ends.
     Column("due_at", Time),

@@ -103,7 +103,7 @@ def upgrade() -> None:
         sa.Column("event_id", KEY, nullable=False),
         sa.Column("type", KEY, nullable=False),
         sa.Column("test", sa.Boolean, nullable=False),
-        sa.Column("status", KEY, nullable=False),
+        sa.Column("status", KEY),
         sa.Column("phase", KEY),
         sa.Column("due_at", sa.BigInteger),
         sa.Column("lease_token", sa.BigInteger),
