@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.chart import draw
 from benchmarks.measurements import MEASUREMENTS, Figure
 from benchmarks.rig import open_rig
-from zajil.app.process import raise_open_file_limit
+from zajil.app import open_files
 
 DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
 
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="draw the throughput pairs to this file")
     options = parser.parse_args()
 
-    raise_open_file_limit()
+    open_files.raise_limit()
     results = {DATABASES[database]: measure(database, options) for database in options.database}
     print("| measure |", " | ".join(results), "|")
     print("|---" * (1 + len(results)) + "|")

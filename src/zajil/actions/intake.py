@@ -20,7 +20,13 @@ from zajil.telemetry import Metrics
 
 MAX_DELIVERIES_PER_REQUEST = 100_000
 
-_EVENTS_PER_COMMIT = 1_000
+# Commits and the dispatcher's turns alternate, so bounding a commit is what keeps deliveries going under a flood.
+# This is 64 single events, or about a thousand in batches.
+_WEIGHT_PER_COMMIT = 1_024
+
+
+def _weight(publication: Publication) -> int:
+    return 15 + len(publication.drafts)
 
 
 class Intake:
@@ -40,7 +46,7 @@ class Intake:
         self._router = Router(settings, profiles)
         self._clock, self._ids, self._vault = clock, ids, vault
         self._db, self._wakeups, self._metrics = db, wakeups, metrics
-        self._commits = GroupCommit(self._commit, weigh=lambda it: len(it.drafts), most=_EVENTS_PER_COMMIT)
+        self._commits = GroupCommit(self._commit, weigh=_weight, most=_WEIGHT_PER_COMMIT)
 
     async def accept(self, publication: Publication) -> list[Receipt | None]:
         """Return once it is on disk, in a commit shared with whatever else arrived meanwhile."""

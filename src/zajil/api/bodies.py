@@ -11,8 +11,6 @@ MAX_BODY = 5 * 2**20
 
 # Parsing and storing a body takes a few times its size.
 _BYTES_AT_ONCE = 12 * 2**20
-# What a request costs however small its body, so that the count of requests is bounded too.
-_LEAST_CHARGE = 8 * 2**10
 _READ_SECONDS = 30
 
 
@@ -77,7 +75,7 @@ class HeldBody:
     def _charge(self, size: int) -> None:
         if size > MAX_BODY:
             raise _too_large()
-        more = max(size, _LEAST_CHARGE) - self._charged
+        more = size - self._charged
         if more > self._budget.left:
             raise Overloaded("Zajil has more requests in hand than it can hold. Nothing was stored: try again shortly.")
         self._budget.left -= more

@@ -11,12 +11,11 @@ from zajil.actions.intake import Intake
 from zajil.actions.keyring import Keyring
 from zajil.actions.services import Services
 from zajil.api.application import create_api
-from zajil.app import checks, listener
+from zajil.app import checks, listener, open_files
 from zajil.config import Settings, data_dir
 from zajil.console import create_console
 from zajil.crypto import Vault
 from zajil.dispatch.dispatcher import Dispatcher
-from zajil.dispatch.slots import slots_for_open_file_limit
 from zajil.domain.clock import Clock
 from zajil.domain.errors import ConfigError, Unavailable
 from zajil.domain.ids import Ids
@@ -75,7 +74,7 @@ async def open_gateway(
 
         listening = stack.enter_context(listener.bind(settings.host, settings.port))
         url = listener.url_of(listening)
-        slots = slots_for_open_file_limit()
+        slots = open_files.share()
         sender = Sender(settings, idle_sockets=slots, resolver=resolver)
         stack.push_async_callback(sender.close)
         ids, vault, wakeups, metrics = Ids(clock), Vault(master.text), Wakeups(db), Metrics()

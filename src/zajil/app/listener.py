@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
+from zajil.app import open_files
+from zajil.app.admission import Admission
 from zajil.domain.errors import ConfigError
 
 _BACKLOG = 2048
@@ -41,7 +43,7 @@ def url_of(listening: socket.socket) -> str:
 async def serving(app: ASGIApp, listening: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
-        http="httptools",
+        http=Admission(most=open_files.share(), most_refused=open_files.spare()),  # type: ignore[arg-type]
         ws="none",
         lifespan="off",
         interface="asgi3",

@@ -2,23 +2,21 @@
 
 import asyncio
 import gc
-import resource
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
 
 import uvloop
 
+from zajil.app import open_files
 from zajil.app.gateway import Gateway
-
-_OPEN_FILES = 16_384
 
 
 def run_until_signalled(
     opening: AbstractAsyncContextManager[Gateway], on_ready: Callable[[Gateway], Awaitable[None]]
 ) -> None:
     """Serve until SIGTERM or SIGINT, then stop gracefully. `on_ready` runs meanwhile, and is cancelled by either."""
-    raise_open_file_limit()
+    open_files.raise_limit()
     uvloop.run(_run(opening, on_ready))
 
 
@@ -43,11 +41,3 @@ async def _run(opening: AbstractAsyncContextManager[Gateway], on_ready: Callable
         staying.cancel()
         with suppress(asyncio.CancelledError):
             await staying
-
-
-def raise_open_file_limit() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

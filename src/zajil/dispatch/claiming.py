@@ -21,7 +21,7 @@ LEASE_MARGIN: Micros = 5 * SECOND
 """How much longer than the profile's deadline a lease lasts: time to start the attempt and to record it."""
 
 _CLAIMS_AT_ONCE = 256
-_TARGETS_CACHED = 10_000
+_TARGETS_CACHED = 2_000
 _LOCKED_ELSEWHERE_FOR: Micros = 5 * MILLISECOND
 
 

@@ -6,26 +6,18 @@ However many hang, that leaves slots for whoever comes next.
 """
 
 import heapq
-import resource
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from zajil.store.queue import SMALL_BODY, Opening
 
-MOST_SLOTS = 1024
 LARGE_BODY_BYTES = 16 * 2**20
 """Room for all the bodies over `SMALL_BODY` that are in flight. Small ones are bounded by the slots."""
 
 # The multiples. Alone, an account's timing-out endpoints can fill half of the slots, its busy ones three
 # quarters, and the first attempts of its other endpoints eight ninths.
 _FOR_TIMING_OUT, _FOR_ANOTHER, _FOR_A_FIRST = 1, 3, 8
-
-
-def slots_for_open_file_limit() -> int:
-    """A quarter of the limit. Idle connections and second addresses take up to half, and the rest is the API's."""
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return MOST_SLOTS if limit == resource.RLIM_INFINITY else min(MOST_SLOTS, limit // 4)
 
 
 @dataclass

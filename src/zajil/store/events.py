@@ -10,6 +10,7 @@ from zajil.domain.clock import Micros
 from zajil.domain.roles import Scope
 from zajil.store.batches import Window, newest_first, within
 from zajil.store.database import Bulk, Record, Values
+from zajil.store.queue import SMALL_BODY
 from zajil.store.tables import accounts, deliveries, events
 
 # Erasing overwrites, so a deletion is bounded in bytes as well as in rows.
@@ -42,7 +43,11 @@ _IS_UNNEEDED = ~exists().where(deliveries.c.event_id == events.c.id)
 
 
 def insert(conn: Connection, rows: Sequence[EventRow]) -> None:
-    _INSERT.run(conn, rows)
+    _INSERT.run(conn, [row for row in rows if row.size <= SMALL_BODY])
+    # One at a time, since a statement's values are all copied, and SQLite keeps its copies until the next time.
+    for row in rows:
+        if row.size > SMALL_BODY:
+            _INSERT.run(conn, [row])
 
 
 def with_keys(conn: Connection, keys: Collection[tuple[str, str]]) -> Values:

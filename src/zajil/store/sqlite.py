@@ -20,8 +20,9 @@ from zajil.store.database import Bulk, Database, Dialect, T, Values
 
 _OLDEST_VERSION = (3, 35)
 _READERS = 4
-# Each count of rows is a statement of its own to prepare and cache, so the counts are kept few.
-_ROWS_PER_STATEMENT = 64
+# Each count of rows is a statement of its own, and the driver's cache keeps it with the values last bound to it.
+# So the counts are few.
+_ROWS_PER_STATEMENT = (64, 32, 16, 8, 4, 2, 1)
 
 _WRITER_PRAGMAS = (
     "synchronous = FULL",
@@ -29,7 +30,7 @@ _WRITER_PRAGMAS = (
     "fullfsync = ON",
     # What is erased is overwritten, not left in free pages.
     "secure_delete = ON",
-    "cache_size = -8192",
+    "cache_size = -4096",
     "wal_autocheckpoint = 4000",
     "journal_size_limit = 67108864",
     "temp_store = MEMORY",
@@ -57,9 +58,11 @@ class SQLiteDialect(Dialect):
     def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Sequence[Any]]:
         driver = _driver(conn)
         found: list[Sequence[Any]] = []
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            some = rows[start : start + _ROWS_PER_STATEMENT]
-            found += driver.execute(_with_values(bulk, len(some)), list(chain.from_iterable(some))).fetchall()
+        done = 0
+        for count in _ROWS_PER_STATEMENT:
+            while len(rows) - done >= count:
+                values = list(chain.from_iterable(rows[done : (done := done + count)]))
+                found += driver.execute(_with_values(bulk, count), values).fetchall()
         return found
 
     def oldest_ready(self, limit: int) -> str:
@@ -92,7 +95,7 @@ class SQLite(Database):
         self._lock = _take_lock(path)
         self._engine = create_engine(
             "sqlite://",
-            creator=lambda: sqlite3.connect(path, check_same_thread=False, cached_statements=512),
+            creator=lambda: sqlite3.connect(path, check_same_thread=False, cached_statements=256),
             poolclass=NullPool,
             # Transactions are begun by hand, since the driver would leave out IMMEDIATE.
             isolation_level="AUTOCOMMIT",
