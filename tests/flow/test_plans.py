@@ -23,8 +23,10 @@ def rows_visited(conn, work):
     return conn.exec_driver_sql(counting).scalar() - before
 
 
-async def test_statistics_from_a_small_queue_do_not_make_a_turn_scan_a_large_one(start, receiver):
-    zajil = await start()
+async def test_statistics_from_a_small_queue_do_not_make_a_turn_scan_a_large_one(engine, start, receiver, request):
+    # A database of its own: rows that other tests deleted would be counted too.
+    url = request.getfixturevalue("postgres").new_database() if engine == "postgres" else None
+    zajil = await start(database_url=url)
     await zajil.account()
     endpoint = await zajil.endpoint(receiver.url)
     await zajil.publish()
@@ -32,7 +34,7 @@ async def test_statistics_from_a_small_queue_do_not_make_a_turn_scan_a_large_one
     await zajil.sql("ANALYZE")
     await zajil.services.intake.accept(Publication("acme", [Draft(type="order.paid", data=b"1")] * BACKLOG))
     await zajil.stop()
-    zajil = await start()
+    zajil = await start(database_url=url)
 
     def turn(conn):
         def work():
