@@ -176,18 +176,22 @@ def _seconds_to_ready(store: Store) -> float:
         return time.perf_counter() - began
 
 
+def _flood(rig: Rig, name: str, body: bytes, *, connections: int) -> Iterator[Figure]:
+    with rig.server() as server:
+        server.subscribe(rig.nginx.counted_url)
+        before, url = rig.nginx.count(), server.events_url
+        sent = wrk(url, [request(url, body)], seconds=rig.seconds, connections=connections)
+        yield Figure(f"{name}: delivered meanwhile, events/s", [(rig.nginx.count() - before) / sent.seconds])
+        yield Figure(f"{name}: refused, requests/s", [sent.refused / sent.seconds])
+        drain(rig.nginx, before + sent.accepted)
+
+
 def overload(rig: Rig) -> Iterator[Figure]:
-    for name, body, connections in (
-        ("4,000 publishers", event(), 4000),
-        ("64 publishers of 1 MB", event(size=10**6), 64),
-    ):
-        with rig.server() as server:
-            server.subscribe(rig.nginx.counted_url)
-            before, url = rig.nginx.count(), server.events_url
-            sent = wrk(url, [request(url, body)], seconds=rig.seconds, connections=connections)
-            yield Figure(f"{name}: delivered meanwhile, events/s", [(rig.nginx.count() - before) / sent.seconds])
-            yield Figure(f"{name}: refused, requests/s", [sent.refused / sent.seconds])
-            drain(rig.nginx, before + sent.accepted)
+    return _flood(rig, "4,000 publishers", event(), connections=4000)
+
+
+def large_events(rig: Rig) -> Iterator[Figure]:
+    return _flood(rig, "64 publishers of 1 MB events", event(size=10**6), connections=64)
 
 
 def other_loads(rig: Rig) -> Iterator[Figure]:
@@ -253,5 +257,6 @@ def workers(rig: Rig) -> Iterator[Figure]:
 
 
 MEASUREMENTS = {
-    each.__name__: each for each in (throughput, batches, latency, size, start, overload, other_loads, workers)
+    each.__name__: each
+    for each in (throughput, batches, latency, size, start, overload, large_events, other_loads, workers)
 }

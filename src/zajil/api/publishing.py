@@ -1,9 +1,9 @@
 """Publishing, on the fast path."""
 
-import json
 from typing import Any
 
 from pydantic.json_schema import models_json_schema
+from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -82,4 +82,4 @@ def _key(request: Request) -> str | None:
 
 
 def _accepted(answer: dict[str, Any]) -> Response:
-    return Response(json.dumps(answer), 202, media_type="application/json")
+    return Response(to_json(answer), 202, media_type="application/json")

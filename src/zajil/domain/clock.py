@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import TypeAlias
 
 Micros: TypeAlias = int
@@ -36,5 +37,7 @@ def from_datetime(moment: datetime) -> Micros:
     return (moment - _EPOCH) // _MICROSECOND
 
 
+@lru_cache(maxsize=64)
 def rfc3339(moment: Micros) -> str:
+    """Cached, since the events of one commit share their time."""
     return to_datetime(moment).isoformat().replace("+00:00", "Z")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
 from zajil.domain.deliveries import Attempt
@@ -14,7 +15,6 @@ _INSERT = Bulk.insert(
     *("delivery_id", "number", "id", "url", "started_at", "ended_at", "status_code", "cause", "error"),
     *("signed_with", "request_headers", "response_headers", "response_body"),
 )
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def insert(conn: Connection, made: Iterable[Attempt]) -> None:
@@ -31,7 +31,12 @@ def insert(conn: Connection, made: Iterable[Attempt]) -> None:
                 a.cause,
                 a.error,
             ),
-            *(a.signed_with, _to_json(a.request_headers), _to_json(a.response_headers), a.response_body),
+            *(
+                a.signed_with,
+                to_json(a.request_headers).decode(),
+                to_json(a.response_headers).decode(),
+                a.response_body,
+            ),
         )
         for a in made
     ]

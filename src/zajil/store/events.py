@@ -10,9 +10,10 @@ from zajil.domain.clock import Micros
 from zajil.domain.roles import Scope
 from zajil.store.batches import Window, newest_first, within
 from zajil.store.database import Bulk, Record, Values
-from zajil.store.queue import SMALL_BODY
 from zajil.store.tables import accounts, deliveries, events
 
+# A statement's values are all copied, and SQLite keeps its copies until that statement is next used.
+_INSERTED_ALONE = 4 * 2**10
 # Erasing overwrites, so a deletion is bounded in bytes as well as in rows.
 _BYTES_PER_DELETION = 4 * 2**20
 
@@ -43,10 +44,9 @@ _IS_UNNEEDED = ~exists().where(deliveries.c.event_id == events.c.id)
 
 
 def insert(conn: Connection, rows: Sequence[EventRow]) -> None:
-    _INSERT.run(conn, [row for row in rows if row.size <= SMALL_BODY])
-    # One at a time, since a statement's values are all copied, and SQLite keeps its copies until the next time.
+    _INSERT.run(conn, [row for row in rows if row.size <= _INSERTED_ALONE])
     for row in rows:
-        if row.size > SMALL_BODY:
+        if row.size > _INSERTED_ALONE:
             _INSERT.run(conn, [row])
 
 

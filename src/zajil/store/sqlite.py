@@ -21,8 +21,7 @@ from zajil.store.database import Bulk, Database, Dialect, T, Values
 _OLDEST_VERSION = (3, 35)
 _READERS = 4
 # Each count of rows is a statement of its own, and the driver's cache keeps it with the values last bound to it.
-# So the counts are few.
-_ROWS_PER_STATEMENT = (64, 32, 16, 8, 4, 2, 1)
+_ROWS_PER_STATEMENT = 40
 
 _WRITER_PRAGMAS = (
     "synchronous = FULL",
@@ -58,11 +57,9 @@ class SQLiteDialect(Dialect):
     def run_bulk(self, conn: Connection, bulk: Bulk, rows: Values) -> list[Sequence[Any]]:
         driver = _driver(conn)
         found: list[Sequence[Any]] = []
-        done = 0
-        for count in _ROWS_PER_STATEMENT:
-            while len(rows) - done >= count:
-                values = list(chain.from_iterable(rows[done : (done := done + count)]))
-                found += driver.execute(_with_values(bulk, count), values).fetchall()
+        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+            some = rows[start : start + _ROWS_PER_STATEMENT]
+            found += driver.execute(_with_values(bulk, len(some)), list(chain.from_iterable(some))).fetchall()
         return found
 
     def oldest_ready(self, limit: int) -> str:
