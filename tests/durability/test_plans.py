@@ -27,7 +27,7 @@ _ROWS_READ = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
 def rows_read_by_one_turn(conn, now):
     before = conn.scalar(text(_ROWS_READ))
     queue.promote_due(conn, now=now)
-    openings, _ = queue.lock_openings(conn, [id for _, id, _ in queue.survey(conn)])
+    openings, _ = queue.lock_openings(conn, [row.id for row in queue.survey(conn)])
     due = queue.oldest_ready(conn, {opening.endpoint_id: opening.room for opening in openings})
     queue.lease(conn, [(delivery.id, 1, now + 1) for delivery in due])
     results = [result_of(delivery, 1, Verdict("delivered", 0), now=now) for delivery in due]

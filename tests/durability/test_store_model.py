@@ -72,7 +72,7 @@ class Store(RuleBasedStateMachine):
         token, ends_at = next(self.tokens), self.model.now + LEASE
 
         def lease(conn):
-            surveyed = {endpoint_id for _, endpoint_id, _ in queue.survey(conn)}
+            surveyed = {row.id for row in queue.survey(conn)}
             openings, _ = queue.lock_openings(conn, list(LIMITS))
             due = queue.oldest_ready(conn, {it.endpoint_id: it.room for it in openings if it.room > 0})
             queue.lease(conn, [(delivery.id, token, ends_at) for delivery in due])

@@ -39,7 +39,7 @@ async def test_statistics_from_a_small_queue_do_not_make_a_turn_scan_a_large_one
     def turn(conn):
         def work():
             queue.promote_due(conn, now=zajil.clock.now())
-            assert [tuple(row) for row in queue.survey(conn)] == [("acme", endpoint["id"], "standard")]
+            assert [row.id for row in queue.survey(conn)] == [endpoint["id"]]
             claims = Claimer(zajil.services).claim(conn, [endpoint["id"]], Slots(100)).claims
             assert len(claims) == 3
             queue.hand_back_if_held(conn, [(claim.delivery.id, claim.lease_token) for claim in claims])

@@ -27,7 +27,6 @@ async def _run(opening: AbstractAsyncContextManager[Gateway], on_ready: Callable
 
     async with opening as gateway:
         # What exists by now lives for good, and a full collection over it would stall deliveries for 50 ms.
-        gc.collect()
         gc.freeze()
         gc.set_threshold(20_000)
         gc.enable()

@@ -24,7 +24,10 @@ from zajil.wire.courier import Parcel
 POLL_SECONDS = 0.2
 GRACE_SECONDS = 5.0
 
-_ENDPOINTS_PER_TURN = 128
+# Few enough that opening a connection to each holds nothing else up for long.
+_ENDPOINTS_PER_TURN = 32
+# Endpoints that hang together would otherwise time out together, and again together, for ever.
+_TIMING_OUT_PER_SURVEY = 8
 
 
 class Dispatcher:
@@ -65,10 +68,13 @@ class Dispatcher:
         began = time.monotonic()
         found = await services.db.read(queue.survey)
         took = time.monotonic() - began
-        self._unknown_profiles = {profile for _, _, profile in found} - services.profiles.keys()
+        self._unknown_profiles = {row.profile for row in found} - services.profiles.keys()
         # Shuffled, or when slots are short the lowest ids would always get them.
         services.chance.shuffle(found)
-        self.wake((account_id, id) for account_id, id, profile in found if profile in services.profiles)
+        known = [row for row in found if row.profile in services.profiles]
+        timing_out = [row for row in known if row.timing_out][:_TIMING_OUT_PER_SURVEY]
+        self.wake((row.account_id, row.id) for row in known if not row.timing_out)
+        self.wake((row.account_id, row.id) for row in timing_out)
         # With very many endpoints, surveys keep to a small part of the time.
         return min(2.0, max(0 if promoted == queue.PROMOTED_AT_ONCE else POLL_SECONDS, 5 * took))
 

@@ -9,9 +9,8 @@ from functools import lru_cache, partial
 from typing import Any, cast
 
 import asyncpg
-from sqlalchemy import Connection, event
+from sqlalchemy import Connection, create_engine, event
 from sqlalchemy import exc as sqlalchemy_errors
-from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.util import await_, greenlet_spawn
 
 from zajil.domain.clock import Clock
@@ -48,9 +47,9 @@ _SETTINGS = {
 _PLANS_KEPT_SECONDS = 3
 
 _BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; {settings}"
-# A list's best index depends on the values in its filter.
+# A list's best index depends on the values in its filter, and an event's few deliveries are best sorted.
 _BEGIN_READ = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}
-    SET LOCAL plan_cache_mode = force_custom_plan;"""
+    SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = on;"""
 
 
 def _applying_settings(*, local: bool) -> str:
@@ -114,7 +113,8 @@ class Postgres(Database):
         # asyncpg sets jit for the whole session while it looks up a type.
         self._commit = "RESET jit; COMMIT" if pooled else "COMMIT"
         unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
-        self._engine = create_async_engine(
+        # Used only inside `greenlet_spawn`. SQLAlchemy's async engine does no more than that, and loads the whole ORM.
+        self._engine = create_engine(
             "postgresql+asyncpg://",
             connect_args={"async_creator_fn": lambda **_: self._connect(), **(unnamed if pooled else {})},
             pool_size=8,
@@ -127,7 +127,7 @@ class Postgres(Database):
             execution_options={"zajil_dialect": PostgresDialect()},
         )
         # A polite close waits for the server, for ever if it has fallen silent.
-        event.listen(self._engine.sync_engine, "close", lambda adapter, _: adapter.driver_connection.terminate())
+        event.listen(self._engine, "close", lambda adapter, _: adapter.driver_connection.terminate())
 
     @classmethod
     async def open(cls, url: str) -> "Postgres":
@@ -170,7 +170,7 @@ class Postgres(Database):
     async def _with_connection(self, use: Callable[[Connection], T]) -> T:
         def on_a_live_one() -> T:
             while True:
-                with self._engine.sync_engine.connect() as conn:
+                with self._engine.connect() as conn:
                     first_used_at = conn.info.setdefault("first_used_at", time.monotonic())
                     if first_used_at >= self._last_silence and not _driver(conn).is_closed():
                         return use(conn)
@@ -246,7 +246,7 @@ class Postgres(Database):
 
     async def close(self) -> None:
         self._stop_listening()
-        await self._engine.dispose()
+        await greenlet_spawn(self._engine.dispose)
 
 
 def end_abandoned_transactions(conn: Connection, *, after_seconds: float) -> None:

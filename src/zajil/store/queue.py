@@ -118,6 +118,7 @@ def release_all_leases(conn: Connection) -> None:
 _CAP = f"coalesce(e.max_concurrency, {DEFAULT_CONCURRENCY})"
 _ROOM = f"""CASE WHEN e.window_size < {_CAP} THEN e.window_size ELSE {_CAP} END
     - (SELECT count(*) FROM deliveries WHERE phase = 'leased' AND endpoint_id = e.id)"""
+_TIMING_OUT = "e.window_size = 1 AND e.failure_count > 0"
 _IS_OPEN = "e.disabled_at IS NULL AND e.deleted_at IS NULL"
 
 # Hops through the ready index from one endpoint to the next, so its cost does not depend on any backlog.
@@ -129,18 +130,18 @@ _SURVEY = f"""
             SELECT endpoint_id FROM deliveries WHERE phase = 'ready' AND endpoint_id > hop.endpoint_id
             ORDER BY endpoint_id LIMIT 1)
         FROM hop WHERE hop.endpoint_id IS NOT NULL)
-    SELECT e.account_id, e.id, e.profile FROM hop CROSS JOIN endpoints e
+    SELECT e.account_id, e.id, e.profile, {_TIMING_OUT} AS timing_out FROM hop CROSS JOIN endpoints e
     WHERE e.id = hop.endpoint_id AND {_IS_OPEN} AND {_ROOM} > 0"""
 
 
 def survey(conn: Connection) -> list[Record]:
-    """Return `(account_id, endpoint_id, profile)` for each enabled endpoint with ready deliveries and room."""
+    """Return `account_id`, `id`, `profile` and `timing_out` for each open endpoint with work and room."""
     return list(conn.exec_driver_sql(_SURVEY).all())
 
 
 _OPENINGS = Bulk(
     {"id": "text"},
-    f"""SELECT e.id, e.account_id, a.version, e.window_size = 1 AND e.failure_count > 0, {_ROOM},
+    f"""SELECT e.id, e.account_id, a.version, {_TIMING_OUT}, {_ROOM},
         e.max_requests_per_second, e.next_send_at
     FROM v CROSS JOIN endpoints e CROSS JOIN accounts a WHERE e.id = v.id AND a.id = e.account_id AND {_IS_OPEN}""",
 )
