@@ -1,4 +1,7 @@
-"""Publish one event or a batch. The body is read here, so that `data` is never parsed and dumped again."""
+"""Publish one event or a batch. The body is read here, so that `data` is never parsed and dumped again.
+
+Preparing is a step of its own, so that the body and its parsed text are freed before the wait for a commit.
+"""
 
 import json
 from typing import Any
@@ -58,9 +61,7 @@ class PublishedBatch(View):
     data: list[Published] = Field(description="In the order of `events`.")
 
 
-async def publish(
-    services: Services, actor: Actor, account_id: str, body: bytes, idempotency_key: str | None
-) -> Receipt:
+def prepare_event(actor: Actor, account_id: str, body: bytes, idempotency_key: str | None) -> Publication:
     actor.require(Right.PUBLISH, account_id)
     event = _split(body, depth=1)
     if isinstance(event, dict):
@@ -68,11 +69,10 @@ async def publish(
             raise Invalid("For one event, send it as the Idempotency-Key header.", field="idempotency_key")
         if idempotency_key is not None:
             event["idempotency_key"] = Raw(json.dumps(idempotency_key))
-    [receipt] = await _accept(services, Publication(account_id, [read_draft(event)]))
-    return receipt
+    return Publication(account_id, [read_draft(event)])
 
 
-async def publish_batch(services: Services, actor: Actor, account_id: str, body: bytes) -> list[Receipt]:
+def prepare_batch(actor: Actor, account_id: str, body: bytes) -> Publication:
     actor.require(Right.PUBLISH, account_id)
     batch = _split(body, depth=3)
     if not isinstance(batch, dict) or not isinstance(events := batch.get("events"), list):
@@ -82,10 +82,10 @@ async def publish_batch(services: Services, actor: Actor, account_id: str, body:
     if len(events) > MAX_BATCH:
         raise _too_many_events()
     drafts = [read_draft(event, under=("events", index)) for index, event in enumerate(events)]
-    return await _accept(services, Publication(account_id, drafts, is_batch=True))
+    return Publication(account_id, drafts, is_batch=True)
 
 
-async def _accept(services: Services, publication: Publication) -> list[Receipt]:
+async def publish(services: Services, publication: Publication) -> list[Receipt]:
     return [receipt for receipt in await services.intake.accept(publication) if receipt]
 
 

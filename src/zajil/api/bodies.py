@@ -2,6 +2,7 @@
 
 import asyncio
 from types import TracebackType
+from typing import Self
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -25,7 +26,7 @@ class BodyBudget:
 
 
 class HeldBody:
-    """A context manager that gives the body, and counts it against the budget until the block ends."""
+    """A context manager. What `read` gives is counted against the budget until the block ends."""
 
     __slots__ = ("_budget", "_charged", "_request")
 
@@ -34,19 +35,15 @@ class HeldBody:
         self._request = request
         self._charged = 0
 
-    async def __aenter__(self) -> bytes:
-        try:
-            return await self._read()
-        except BaseException:
-            self._budget.left += self._charged
-            raise
+    def __enter__(self) -> Self:
+        return self
 
-    async def __aexit__(
+    def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._budget.left += self._charged
 
-    async def _read(self) -> bytes:
+    async def read(self) -> bytes:
         # The HTTP parser has already refused a length that is not a number.
         if int(self._request.headers.get("content-length", 0)) > MAX_BODY:
             raise _too_large()

@@ -71,8 +71,8 @@ class InboundRoutes:
         headers = request.headers
         is_small = "transfer-encoding" not in headers and int(headers.get("content-length", 0)) <= _SMALL_BODY
         try:
-            async with (self._small_bodies if is_small else self._large_bodies).hold(request) as body:
-                yield body
+            with (self._small_bodies if is_small else self._large_bodies).hold(request) as body:
+                yield await body.read()
         except Overloaded as error:
             # Every provider that retries at all retries a 503. Not all of them retry a 429.
             raise Unavailable(error.detail, code=error.code) from None

@@ -27,18 +27,19 @@ def add_routes(fast: FastRoutes) -> None:
 
     async def publish_event(request: Request) -> Response:
         """Answers once the event and its deliveries are on disk."""
-        async with budget.hold(request) as body:
+        with budget.hold(request) as body:
             account_id = request.path_params["account"]
-            receipt = await actions.publish(services_of(request), actor_of(request), account_id, body, _key(request))
+            event = actions.prepare_event(actor_of(request), account_id, await body.read(), _key(request))
+            [receipt] = await actions.publish(services_of(request), event)
         return _accepted(receipt._asdict())
 
     async def publish_batch(request: Request) -> Response:
         """Up to 1,000 events. All are stored, or none."""
         if _key(request) is not None:
             raise Invalid("In a batch, give each event its own idempotency_key instead.", field="Idempotency-Key")
-        async with budget.hold(request) as body:
-            account_id = request.path_params["account"]
-            receipts = await actions.publish_batch(services_of(request), actor_of(request), account_id, body)
+        with budget.hold(request) as body:
+            batch = actions.prepare_batch(actor_of(request), request.path_params["account"], await body.read())
+            receipts = await actions.publish(services_of(request), batch)
         return _accepted({"data": [receipt._asdict() for receipt in receipts]})
 
     fast.add(
