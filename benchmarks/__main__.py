@@ -4,6 +4,9 @@ import argparse
 import statistics
 import sys
 from pathlib import Path
+from typing import Any
+
+import psutil
 
 from benchmarks.chart import draw
 from benchmarks.measurements import MEASUREMENTS, Figure
@@ -42,11 +45,21 @@ def measure(database: str, options: argparse.Namespace) -> dict[str, list[float]
 
     with open_rig(database, pairs=options.pairs, seconds=options.seconds) as rig:
         for rig.measuring in options.only:
+            before = psutil.cpu_times()
             for figure in MEASUREMENTS[rig.measuring](rig):
                 keep(figure)
+            if percent := stolen_percent_since(before):
+                keep(Figure(f"CPU time taken by the host in `{rig.measuring}`, %", [percent]))
         for name, megabytes in rig.peak_memory.items():
             keep(Figure(f"peak resident memory in `{name}`, MB", [megabytes]))
     return figures
+
+
+def stolen_percent_since(before: Any) -> float:
+    """A virtual machine's host can pause it to run others, and a p99 then measures the host."""
+    after = psutil.cpu_times()
+    stolen = after.steal - before.steal
+    return float(stolen and 100 * stolen / (sum(after) - sum(before)))
 
 
 def summarise(values: list[float]) -> str:
