@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TextIO, cast, get_args
+from typing import TextIO, get_args
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
@@ -13,7 +13,9 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from zajil.domain.deliveries import AttemptCause
 from zajil.domain.errors import Overloaded, Unavailable
 
-log: structlog.stdlib.BoundLogger = structlog.stdlib.get_logger("zajil")
+# Lines go out through `logging`, so that a server inside someone's tests never prints to their standard output.
+_output = logging.getLogger("zajil.server")
+log: structlog.stdlib.BoundLogger = structlog.wrap_logger(_output)
 
 
 class _Lossy:
@@ -46,9 +48,11 @@ def configure_logging(level: str) -> None:
     structlog.configure(
         processors=[*stamping, *rendering],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _Lossy(sys.stderr))),
         cache_logger_on_first_use=True,
     )
+    _output.handlers = [logging.StreamHandler(_Lossy(sys.stderr))]
+    _output.setLevel(logging.DEBUG)
+    _output.propagate = False
     libraries = logging.StreamHandler()
     libraries.setFormatter(
         structlog.stdlib.ProcessorFormatter(

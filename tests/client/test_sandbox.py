@@ -22,3 +22,14 @@ def test_a_delivery_that_cannot_arrive_fails_the_test_with_the_reason(server, ac
     server.client.publish(account, "a", 1)
     with pytest.raises(AssertionError, match=r"has not arrived.*401"):
         recorder.received(timeout=1)
+
+
+def test_the_server_logs_through_logging_and_prints_nothing(zajil_sandbox, caplog, capfd):
+    caplog.set_level("DEBUG", logger="zajil.server")
+    recorder = zajil_sandbox.record("acme")
+    # The first delivery is logged by the time that a later one has arrived.
+    for number in range(2):
+        zajil_sandbox.client.publish("acme", "a", number)
+        first, *_ = recorder.received()
+    assert capfd.readouterr() == ("", "")
+    assert first.id in caplog.text

@@ -311,7 +311,8 @@ async def test_a_receiver_updated_between_a_refusal_and_its_fall_back_still_gets
 
 
 @pytest.mark.only_on("sqlite")
-async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes_it(zajil, receiver, capfd):
+async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes_it(zajil, receiver, caplog):
+    caplog.set_level("DEBUG", logger="zajil.server")
     private = {"header": "a-private-header-value", "password": "a-private-password", "source": "a-private-credential"}
     private["basic"] = base64.b64encode(f"user:{private['password']}".encode()).decode()
     url = receiver.url.replace("//", f"//user:{private['password']}@")
@@ -336,7 +337,8 @@ async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes
     shown += [await zajil.get(f"/accounts/acme{part}") for part in ("", "/endpoints", "/sources", "/audit")]
 
     assert "Expected" in stored and receiver.requests[0].headers["X-Token"] == private["header"]
-    everything = f"{shown} {stored} {await stored_text(zajil)} {capfd.readouterr()}"
+    assert endpoint["id"] in caplog.text
+    everything = f"{shown} {stored} {await stored_text(zajil)} {caplog.text}"
     assert [name for name, value in private.items() if value in everything] == []
 
 
