@@ -19,7 +19,7 @@ log: structlog.stdlib.BoundLogger = structlog.wrap_logger(_output)
 
 
 class _Lossy:
-    """A line that cannot be written, as on a full disk, is dropped. Raising would end the work that it tells of."""
+    """A line that cannot be written, as on a full disk, is dropped. `logging` would add a report, not in JSON."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -46,21 +46,20 @@ def configure_logging(level: str) -> None:
         structlog.processors.TimeStamper(fmt="iso"),
     ]
     structlog.configure(
-        processors=[*stamping, *rendering],
+        processors=[*stamping, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         cache_logger_on_first_use=True,
     )
-    _output.handlers = [logging.StreamHandler(_Lossy(sys.stderr))]
+    # structlog has already applied `level`. The root's WARNING is for libraries.
     _output.setLevel(logging.DEBUG)
-    _output.propagate = False
-    libraries = logging.StreamHandler()
-    libraries.setFormatter(
+    handler = logging.StreamHandler(_Lossy(sys.stderr))
+    handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=stamping,
             processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *rendering],
         )
     )
-    logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
 
 
