@@ -91,7 +91,7 @@ async def test_mail_goes_encrypted_and_logged_in(start, tls, scheme):
 
 @on_sqlite
 @pytest.mark.parametrize("fault", ["wrong password", "unknown certificate", "no STARTTLS"])
-async def test_mail_waits_rather_than_go_unprotected_and_the_log_holds_no_password(start, tls, fault, caplog):
+async def test_mail_waits_rather_than_go_unprotected_and_the_log_holds_no_password(start, tls, fault, caplog, capfd):
     caplog.set_level("DEBUG", logger="zajil.server")
     password = "mistyped-password" if fault == "wrong password" else "right-password"
     offered = None if fault == "no STARTTLS" else tls[0]
@@ -103,6 +103,7 @@ async def test_mail_waits_rather_than_go_unprotected_and_the_log_holds_no_passwo
     assert mailbox.offered == []
     assert await zajil.sql("SELECT mail_attempts FROM notices WHERE mail_due_at IS NOT NULL") == [(1,)]
     assert caplog.text and password not in caplog.text
+    assert password not in str(capfd.readouterr())
 
 
 async def test_a_failed_mail_is_retried_across_a_restart_as_the_same_message(start, mailbox):

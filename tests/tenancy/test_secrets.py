@@ -311,7 +311,7 @@ async def test_a_receiver_updated_between_a_refusal_and_its_fall_back_still_gets
 
 
 @pytest.mark.only_on("sqlite")
-async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes_it(zajil, receiver, caplog):
+async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes_it(zajil, receiver, caplog, capfd):
     caplog.set_level("DEBUG", logger="zajil.server")
     private = {"header": "a-private-header-value", "password": "a-private-password", "source": "a-private-credential"}
     private["basic"] = base64.b64encode(f"user:{private['password']}".encode()).decode()
@@ -338,7 +338,7 @@ async def test_no_secret_is_stored_logged_or_shown_even_when_the_receiver_echoes
 
     assert "Expected" in stored and receiver.requests[0].headers["X-Token"] == private["header"]
     assert endpoint["id"] in caplog.text
-    everything = f"{shown} {stored} {await stored_text(zajil)} {caplog.text}"
+    everything = f"{shown} {stored} {await stored_text(zajil)} {caplog.text} {capfd.readouterr()}"
     assert [name for name, value in private.items() if value in everything] == []
 
 
