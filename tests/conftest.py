@@ -1,6 +1,10 @@
 """Fixtures for real parts. A test that takes `zajil`, `start` or `database_url` runs on both databases."""
 
+import asyncio
+import gc
+import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from random import Random
 
@@ -15,6 +19,7 @@ from tests.support.postgres import PostgresServer, execute
 from tests.support.receiver import RecordingReceiver
 from tests.support.server import MASTER_KEY, OPERATOR_KEY, Harness
 from zajil.app import open_gateway
+from zajil.db.engines.opening import open_database
 from zajil.db.tables import metadata
 from zajil.infra.settings import Settings, load_profiles
 
@@ -33,6 +38,12 @@ def pytest_asyncio_loop_factories(config, item):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "no_worker: new deliveries stay in the queue until the test calls `settle`")
+
+
+def pytest_collection_finish(session):
+    # Each full collection would otherwise walk every module and collected test, which takes longer than most tests.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_generate_tests(metafunc):
@@ -69,6 +80,19 @@ def reused_postgres_url(postgres):
     return postgres.new_database()
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite_file(tmp_path_factory):
+    """Copying it takes a fraction of the time that migrating a new file does."""
+    settings = Settings(data_dir=tmp_path_factory.mktemp("migrated"), database_url=None)
+
+    async def migrate():
+        await (await open_database(settings)).close()
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, migrate()).result()
+    return settings.sqlite_path
+
+
 @pytest.fixture
 def database_url(engine, request):
     """A database with nothing in it. It is `None` for SQLite, which lives in the test's own data directory."""
@@ -98,11 +122,14 @@ async def start(database_url, tmp_path, request):
             (tmp_path / "zajil.toml").write_text(toml)
             defaults = {"port": 0, "dev": True, "data_dir": tmp_path / "data", "database_url": database_url}
             keys = {"master_key": MASTER_KEY, "operator_key": OPERATOR_KEY}
-            resolver = StubResolver()
+            settings, resolver = Settings(**(defaults | keys | settings)), StubResolver()
+            if not (settings.database_url or settings.data_dir.exists()):
+                settings.data_dir.mkdir(mode=0o700, parents=True)
+                shutil.copy(request.getfixturevalue("migrated_sqlite_file"), settings.sqlite_path)
             running = await everything.enter_async_context(AsyncExitStack())
             gateway = await running.enter_async_context(
                 open_gateway(
-                    Settings(**(defaults | keys | settings)),
+                    settings,
                     load_profiles(tmp_path / "zajil.toml"),
                     clock=clock or (None if live else shared_clock),
                     chance=chance or Random(1),
@@ -117,7 +144,7 @@ async def start(database_url, tmp_path, request):
                 harness.peers = driven_by_hand
             if request.node.get_closest_marker("no_worker"):
                 harness.hold()
-            elif settings.get("role") != "api":
+            elif settings.role != "api":
                 harness.resume()
             # So that a receiver that hangs does not hold up the end of the test.
             running.push_async_callback(gateway.dispatcher.stop, grace_seconds=0)
