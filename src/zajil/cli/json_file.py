@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, NoReturn
 
 from zajil.cli.output import fail
+from zajil.core.json_advice import advice_at
 
 _SPACE = re.compile(r"[ \t\n]*")
 # Files joined by `cat` leave a byte-order mark at each seam.
@@ -21,13 +22,6 @@ _UNDECODED_BYTE = re.compile(r"[\udc80-\udcff]")
 # Both sizes are in characters. An item of the second size is too large for any request.
 _READ_AHEAD = 2**16
 _LARGEST_ITEM = 6 * 2**20
-
-_ADVICE_BY_CHARACTER = {
-    **dict.fromkeys("/#", "Remove the comment: JSON has none."),
-    **dict.fromkeys("'“”‘’", 'Use straight double quotes (").'),
-    "`": "Remove the ``` lines.",
-    "\xa0": "Replace the no-break space with an ordinary one.",
-}
 
 # Only where a value ends is wanted, so `len` stands in for building its numbers and objects.
 _skim = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len).raw_decode
@@ -56,14 +50,6 @@ def read_items(file: str) -> Iterator[Item]:
             yield from _Reader(name, stream).items()
     except OSError as error:
         fail(f"Cannot read {name}: {error.strerror}. Check the path.")
-
-
-def advice_at(text: str, position: int) -> str:
-    """Return the fix for a fault in JSON at this position, if it is one that people often make."""
-    found = text[position : position + 1]
-    if found and found in ",]}" and text[: position + (found == ",")].rstrip().endswith(","):
-        return "Remove the spare comma."
-    return _ADVICE_BY_CHARACTER.get(found, "")
 
 
 class _Reader:

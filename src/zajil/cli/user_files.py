@@ -7,8 +7,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from zajil.cli.json_file import advice_at
 from zajil.cli.output import fail
+from zajil.core.json_advice import advice_at
 
 _LARGEST_BYTES = 5 * 2**20
 # A key or a secret may have been typed in place of its file's path, and errors end up in logs.
