@@ -10,7 +10,16 @@ from zajil.db.tables import metadata
 from zajil.infra.compression import decompress_json
 
 MINUTE, HOUR, DAY = 60, 3600, 24 * 3600
-OF_THE_INSTALLATION = {"installation", "issued_keys", "clock", "workers", "shards"}
+OF_THE_INSTALLATION = {
+    "installation",
+    "issued_keys",
+    "clock",
+    "workers",
+    "shards",
+    "usage",
+    "usage_entries",
+    "usage_cursor",
+}
 
 
 def bearer(key):

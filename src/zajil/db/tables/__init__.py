@@ -37,6 +37,7 @@ from zajil.db.tables.traffic import (
     seen,
     source_requests,
 )
+from zajil.db.tables.usage import usage, usage_cursor, usage_entries
 
 __all__ = [
     "accounts",
@@ -78,5 +79,8 @@ __all__ = [
     "source_credentials",
     "source_requests",
     "sources",
+    "usage",
+    "usage_cursor",
+    "usage_entries",
     "workers",
 ]

@@ -1,6 +1,8 @@
 """Add events with their deliveries, or deliveries for events that are stored."""
 
 from collections.abc import Collection
+from itertools import chain
+from operator import itemgetter
 
 from sqlalchemy import Connection
 
@@ -17,6 +19,7 @@ from zajil.engine.log.places import in_either
 from zajil.engine.queue import fan_out, ordering
 from zajil.engine.queue.fan_out import PendingFanOut
 from zajil.engine.queue.leases import packed_batch
+from zajil.journal import usage
 
 _COLUMNS = {
     **dict.fromkeys(("id", "event_id", "batch_id"), "bytea"),
@@ -43,6 +46,10 @@ _ADD_DEAD = Bulk(
         created_at, group_json, run_url, run_basic_auth, id_second)
     SELECT {_VALUES}, {DEAD}, 'filter_failed', created_at, created_at, group_json, run_url, run_basic_auth, id_second
     FROM v""",
+)
+# Places are counted from the end, where a row with details has them too.
+_COUNTED = itemgetter(
+    *(EventRow._fields.index(name) - len(EventRow._fields) for name in ("account_id", "type", "size", "delivery_count"))
 )
 
 
@@ -102,8 +109,16 @@ class Additions:
             (_ADD, plain),
             (_ADD_WITH_DETAILS, detailed),
             (_ADD_DEAD, [(*self._detailed_row(it, None, now), id_second(pack_id(it.id))) for it in self.dead]),
+            self._usage(now).as_insert(),
         )
         dialect(conn).run_together(conn, *inserts)
+
+    def _usage(self, now: Micros) -> usage.Entry:
+        entry = usage.Entry()
+        entry.add_events(map(_COUNTED, chain(self.events, self.events_with_details)), at=now)
+        entry.add_deliveries(usage.DELIVERIES, chain(self.deliveries, self.scheduled, self.dead), at=now)
+        entry.add_deliveries(usage.DEAD, self.dead, at=now)
+        return entry
 
     def _detailed_row(self, it: Delivery, phase: Phase | None, now: Micros) -> tuple[object, ...]:
         own_group = it.event.group_json if it.id in self.regrouped else None

@@ -21,6 +21,7 @@ from zajil.db.tables.deliveries import ACKNOWLEDGED, DEAD, SKIPPED
 from zajil.engine.log import attempts, payloads
 from zajil.engine.log.recent_events import SMALL_BODY, RecentEvents
 from zajil.engine.queue import moves, ordering
+from zajil.journal import usage
 
 HELD = {"id": "bytea", "lease_token": "bigint"}
 IS_HELD = "queue.id = v.id AND queue.lease_token = v.lease_token"
@@ -212,6 +213,9 @@ def finish_if_held(conn: Connection, results: Sequence[Result]) -> list[Result]:
         finished = [result for result, row in zip(finished, rows, strict=True) if row[0] not in lost]
     retried = _retry_if_held(conn, packer, [result for result in latest.values() if result.decision.due_at is not None])
     packer.save_templates(conn, {result.delivery.endpoint_key for result in (*finished, *retried)})
+    entry = usage.Entry()
+    entry.add_attempts((*finished, *retried))
+    entry.insert(conn)
     # One that is no longer held releases nothing: its group may have emptied since, and given its place to another.
     if leaving := [it.delivery for it in finished if it.delivery.ordering_key is not None]:
         old_heads = list({(it.endpoint_key, it.ordering_key, it.seq) for it in leaving})

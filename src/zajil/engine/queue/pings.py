@@ -9,6 +9,7 @@ from zajil.db.tables import queue
 from zajil.engine.log.places import account_key
 from zajil.engine.queue import leases, renderings
 from zajil.infra.crypto import Vault
+from zajil.journal import usage
 
 
 def record(
@@ -32,7 +33,16 @@ def record(
             body_size=len(rendering.body) if rendering else None,
         )
     )
+    _count_with_its_event(conn, delivery)
     if rendering:
         renderings.save(conn, vault, [(delivery, rendering)])
     if status != "pending" and status != "held":
         leases.finish_if_held(conn, [leases.Result(delivery, attempt, RetryDecision(status, 0))])
+
+
+def _count_with_its_event(conn: Connection, delivery: Delivery) -> None:
+    """The event is counted under the endpoint too, since it is as private as that is."""
+    entry, event = usage.Entry(), delivery.event
+    for count, amount in ((usage.EVENTS, 1), (usage.BYTES, len(event.data)), (usage.DELIVERIES, 1)):
+        entry.add(count, delivery.account_id, event.type, delivery.endpoint_key, at=delivery.queued_at, amount=amount)
+    entry.insert(conn)

@@ -20,6 +20,7 @@ PARTS = (
     "verification",
     "inbound",
     "partitions",
+    "usage",
     "consumers",
 )
 

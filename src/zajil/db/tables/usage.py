@@ -1,0 +1,41 @@
+"""What each account has used. Every count is in one place: first in an entry, and then in a row of `usage`."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Identity, Integer, LargeBinary, Table
+
+from zajil.db.tables.columns import Key, metadata, partial, required
+
+COUNTS = ("events", "deliveries", "attempts", "delivered", "dead", "bytes")
+
+# One transaction's counts. They are only appended, so no transaction waits for another's row.
+usage_entries = Table(
+    "usage_entries",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), Identity(), primary_key=True),
+    required("counts", LargeBinary),
+)
+
+# Every entry up to this one has been rolled up. An old snapshot keeps those in the index, so reads start after them.
+usage_cursor = Table(
+    "usage_cursor",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    required("entry_id", BigInteger),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    # It is not named `account_id`, since erasure empties every table that has such a column.
+    Column("account", Key, primary_key=True),
+    # Since 1970. As a row ages, it is merged into the first minute of its quarter of an hour, and then of its hour.
+    Column("minute", Integer, primary_key=True, autoincrement=False),
+    # It tells an account from a deleted one that had the same id.
+    Column("account_key", Integer, primary_key=True, autoincrement=False),
+    Column("type", Key, primary_key=True),
+    # Whether these are a private endpoint's counts.
+    Column("private", Boolean, primary_key=True),
+    *(required(name, BigInteger) for name in COUNTS),
+    partial("usage_minutes", "minute", where="minute % 15 <> 0"),
+    partial("usage_quarters", "minute", where="minute % 60 <> 0"),
+    sqlite_with_rowid=False,
+)

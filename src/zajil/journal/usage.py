@@ -1,0 +1,83 @@
+"""Count usage in the transaction that causes it, so that a kill neither loses a count nor doubles one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection
+
+from zajil.core.clock import MINUTE, Micros
+from zajil.core.deliveries import Attempt, Delivery
+from zajil.core.events import OWN_PREFIX
+from zajil.core.retry import RetryDecision
+from zajil.db.engines.dialect import Bulk, Values
+from zajil.db.tables import usage_entries
+from zajil.db.tables.usage import COUNTS
+
+EVENTS, DELIVERIES, ATTEMPTS, DELIVERED, DEAD, BYTES = range(len(COUNTS))
+NO_ENDPOINT = 0
+"""In place of an endpoint's key, for a routed event."""
+OTHER_ACCOUNTS_ENDPOINT = -1
+"""In place of an endpoint's key, for a system event that only an endpoint for all accounts asked for."""
+
+_INSERT = Bulk.insert(usage_entries, "counts")
+
+
+class Counted(NamedTuple):
+    """What some counts are of. The type and the endpoint decide whether the account may see them."""
+
+    minute: int
+    account_id: str
+    type: str
+    endpoint_key: int
+
+
+def no_counts() -> list[int]:
+    return [0] * len(COUNTS)
+
+
+class Entry:
+    """Gathers counts, which are stored as one row however many accounts they are of."""
+
+    __slots__ = ("_counts",)
+
+    def __init__(self) -> None:
+        self._counts: defaultdict[tuple[int, str, str, int], list[int]] = defaultdict(no_counts)
+
+    def add(self, count: int, account_id: str, type: str, endpoint_key: int, *, at: Micros, amount: int = 1) -> None:
+        self._counts[at // MINUTE, account_id, type, endpoint_key][count] += amount
+
+    def add_events(self, events: Iterable[tuple[str, str, int, int]], *, at: Micros) -> None:
+        """Each is an account's id, a type, a size and a count of the account's own deliveries."""
+        minute = at // MINUTE
+        for account_id, type, size, delivery_count in events:
+            key = NO_ENDPOINT if delivery_count or not type.startswith(OWN_PREFIX) else OTHER_ACCOUNTS_ENDPOINT
+            counts = self._counts[minute, account_id, type, key]
+            counts[EVENTS] += 1
+            counts[BYTES] += size
+
+    def add_deliveries(self, count: int, deliveries: Iterable[Delivery], *, at: Micros) -> None:
+        minute, counts = at // MINUTE, self._counts
+        for it in deliveries:
+            counts[minute, it.account_id, it.event.type, it.endpoint_key][count] += 1
+
+    def add_attempts(self, results: Iterable[tuple[Delivery, Attempt, RetryDecision]]) -> None:
+        for it, attempt, decision in results:
+            if (status := decision.status) != "skipped":
+                counts = self._counts[attempt.ended_at // MINUTE, it.account_id, it.event.type, it.endpoint_key]
+                counts[ATTEMPTS] += 1
+                if status != "pending":
+                    counts[DELIVERED if status == "delivered" else DEAD] += 1
+
+    def as_insert(self) -> tuple[Bulk, Values]:
+        """For `Dialect.run_together`, where it costs no round trip of its own."""
+        return _INSERT, [(to_json(list(self._counts.items())),)] if self._counts else []
+
+    def insert(self, conn: Connection) -> None:
+        bulk, rows = self.as_insert()
+        bulk.run(conn, rows)
+
+
+def read_entry(stored: bytes) -> Iterator[tuple[Counted, list[int]]]:
+    return ((Counted._make(counted), counts) for counted, counts in from_json(stored))
