@@ -13,7 +13,8 @@ PUBLISHERS = {"operator", "publisher"}
 OWNERS = {"operator", "owner"}
 ADMINS = OWNERS | {"admin"}
 READERS = ADMINS | {"viewer"}
-ROLES = READERS | {"publisher", "plugin"}
+CATALOGUE_READERS = READERS | {"publisher", "plugin"}
+ROLES = CATALOGUE_READERS | {"metrics"}
 
 _numbers = count()
 
@@ -35,7 +36,7 @@ EVENT = {"type": "order.paid", "data": {}}
 NOWHERE = "https://nowhere.example/hook"
 
 RULES = {
-    "GET /metrics": Rule(OPERATOR),
+    "GET /metrics": Rule(OPERATOR | {"metrics"}),
     "POST /accounts": Rule(OPERATOR, body={"id": "{unique}"}, audit="account.created"),
     "GET /accounts": Rule(READERS),
     "GET /accounts/{account}": Rule(READERS),
@@ -95,8 +96,8 @@ RULES = {
     "DELETE /rejects/{id}": Rule(OPERATOR, "reject", audit="reject.discarded"),
     "POST /rejects/retry": Rule(OPERATOR, "reject", {}, "rejects.retried"),
     "POST /rejects/discard": Rule(OPERATOR, "reject", {}, "rejects.discarded"),
-    "GET /event-types": Rule(ROLES),
-    "GET /event-types/{name}": Rule(ROLES, "event_type"),
+    "GET /event-types": Rule(CATALOGUE_READERS),
+    "GET /event-types/{name}": Rule(CATALOGUE_READERS, "event_type"),
     "PUT /event-types/{name}": Rule(OPERATOR, "event_type", {"description": "Paid"}, "event_type.saved"),
     "PATCH /event-types/{name}": Rule(OPERATOR, "event_type", {"private": True}, "event_type.saved"),
     "DELETE /event-types/{name}": Rule(OPERATOR, "event_type", audit="event_type.deleted"),
@@ -178,6 +179,7 @@ class Tenant:
         self.plugin_id = (await zajil.endpoint(url, id, profile="rolchat"))["id"]
         self.keys = {role: await new_key(zajil, role, id) for role in ("publisher", "owner", "admin", "viewer")}
         self.keys["plugin"] = await new_key(zajil, "plugin", id, endpoint_id=self.plugin_id)
+        self.keys["metrics"] = await new_key(zajil, "metrics", None)
         self.keys["operator"] = await new_key(zajil, "operator", None)
         return self
 

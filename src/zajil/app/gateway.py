@@ -111,7 +111,7 @@ async def open_gateway(
             vault=vault,
             db=db,
             wakeups=wakeups,
-            keyring=Keyring(db, operator.text),
+            keyring=Keyring(db, clock, operator.text),
             sender=Sender(destinations, clock, ids, tracing, settings.verify_endpoints),
             metrics=metrics,
             tracing=tracing,
@@ -147,6 +147,7 @@ async def open_gateway(
 
 def _start_loops(parts: Parts, loops: Loops, dispatcher: Dispatcher) -> None:
     loops.start("request log", _every(1, parts.request_log.flush))
+    loops.start("key uses", _every(1, parts.keyring.store_uses))
     if parts.settings.role == "api":
         return
     dispatcher.listen(parts.wakeups, parts.publisher)

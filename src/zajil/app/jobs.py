@@ -13,6 +13,7 @@ from zajil.engine.queue.overdue import Overdue
 from zajil.engine.queue.schedule import Scheduler
 from zajil.infra.loops import Loops
 from zajil.journal.mailing import mail_next_notice
+from zajil.manage.access import expiry
 from zajil.manage.accounts import erasure
 from zajil.manage.endpoints.certificates import CertificateWatch
 
@@ -39,6 +40,7 @@ def list_jobs(parts: Parts) -> list[Job]:
         Job("unpolled", 60, overdue.give_up_on_unpolled),
         Job("poll leases", 1, parts.pollers.expire_leases),
         Job("certificates", 600, CertificateWatch(parts.db, parts.journal).run_pass),
+        Job("expiring keys", 60, partial(parts.db.write, expiry.warn_of_next, parts.journal)),
         Job("fan-out", 2, parts.publisher.fan_out.run_pass),
         Job("scheduled", 0.2, Scheduler(parts.db, parts.clock, parts.wakeups).run_pass),
         Job("recovery", 0.5, Recovery(parts.db, parts.clock, parts.wakeups).run_pass),

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from zajil.cli.connection import connect
-from zajil.cli.options import AsJson, Limit, Yes, group
+from zajil.cli.options import AsJson, Limit, Yes, group, moment
 from zajil.cli.output import confirm, report, show, show_all
 
 app = group("Manage API keys.")
@@ -13,17 +13,20 @@ app = group("Manage API keys.")
 
 @app.command()
 def create(
-    role: Annotated[str, typer.Argument(metavar="ROLE", help="operator, publisher, owner, admin, viewer or plugin.")],
+    role: Annotated[
+        str, typer.Argument(metavar="ROLE", help="operator, publisher, metrics, owner, admin, viewer or plugin.")
+    ],
     account: Annotated[
         str | None, typer.Option(help="The account that it is for. Without it, a viewer or publisher covers all.")
     ] = None,
     endpoint: Annotated[str | None, typer.Option(help="The endpoint that a plugin key is for.")] = None,
     name: Annotated[str | None, typer.Option(help="A name for people.")] = None,
+    expires_at: Annotated[str | None, moment("When it stops working, like 2027-01-31. Without it, never.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a key, and print it this once."""
     with connect() as zajil:
-        key = zajil.create_key(role.lower(), account_id=account, endpoint_id=endpoint, name=name)
+        key = zajil.create_key(role.lower(), account_id=account, endpoint_id=endpoint, name=name, expires_at=expires_at)
     show(key, as_json, remark="Keep the key now: it is not shown again.")
 
 
@@ -31,7 +34,7 @@ def create(
 def list_(limit: Limit = 0, as_json: AsJson = False) -> None:
     """List the keys, without their text."""
     with connect() as zajil:
-        columns = ("id", "role", "account_id", "endpoint_id", "created_at", "name")
+        columns = ("id", "role", "account_id", "endpoint_id", "created_at", "expires_at", "last_used_at", "name")
         show_all(zajil.list_keys(), as_json, columns, limit=limit, none="No keys.")
 
 

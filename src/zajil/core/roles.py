@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from zajil.core.errors import Forbidden, NotFound
 
-Role: TypeAlias = Literal["operator", "publisher", "owner", "admin", "viewer", "plugin"]
+Role: TypeAlias = Literal["operator", "publisher", "owner", "admin", "viewer", "plugin", "metrics"]
 
 
 class Right(Enum):

@@ -48,9 +48,13 @@ class Journal:
         )
 
     def notify(self, conn: Connection, account_id: str | None, kind: str, facts: Mapping[str, str]) -> None:
-        """Add a notice for the console and for the account's admins by mail. With no account, it is the operator's."""
+        """Add a notice for the console and for the account's admins by mail.
+
+        With no account it is the operator's, and is mailed to the admins of the operator's account.
+        """
         now = self.clock.now()
-        admins = queries.admins_of(conn, account_id) if account_id else None
+        addressee = account_id or self.operator_account
+        admins = queries.admins_of(conn, addressee) if addressee else None
         is_private = "endpoint_id" in facts and bool(private_endpoints.among(conn, [facts["endpoint_id"]]))
         recipients = admins.admin_emails if admins and not is_private else []
         queries.add_notice(

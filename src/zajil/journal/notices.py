@@ -44,6 +44,11 @@ WORDINGS = {
         "The certificate {subject} of the endpoint {endpoint_id} at {origin} expires at {expires_at}.\n\n"
         "Deliveries that need it will fail from then on. Save a new one in the endpoint's TLS settings.",
     ),
+    "key.expiring": Wording(
+        "The API key {key} expires soon",
+        "The API key {key}, whose id is {key_id}, expires at {expires_at}.\n\n"
+        "Whatever uses it is refused from then on. Make a new key, put it in this one's place, then delete this one.",
+    ),
     "consumer.rejected": Wording(
         "The consumer {consumer} rejected messages",
         "Messages that could not be published: {count}.\n\n"

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from zajil.core.errors import Invalid, Overloaded, Unauthorized, Unavailable, ZajilError
+from zajil.core.errors import Forbidden, Invalid, Overloaded, Unauthorized, Unavailable, ZajilError
 from zajil.core.roles import Actor
 from zajil.infra.crypto import fingerprint
 from zajil.infra.logs import log
@@ -118,6 +118,9 @@ class FrontDoor:
                     exchange.admit(ANONYMOUS)
                 holder = await dialect.token_holder(key) if dialect.token_holder else None
                 actor = holder or await self._keyring.identify_hash(key_hash)
+            if actor.role == "metrics" and path != "/metrics":
+                # It is refused here and not route by route, since some routes ask for no right.
+                raise Forbidden("The metrics role reads /metrics alone. Use a key with another role.")
             for method, pattern, handler in dialect.fast.keyed:
                 if method == exchange.method and (match := pattern.match(path)):
                     parameters = match.groupdict()

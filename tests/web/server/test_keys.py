@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.receiver import eventually
 from tests.web.server.kit import key_for
+from zajil.core.clock import Clock
 from zajil.core.errors import Unauthorized, Unavailable
 from zajil.infra.crypto import fingerprint
 from zajil.manage.access.keyring import Keyring
@@ -20,7 +21,7 @@ class Watched:
         self.holding = set()
         self.go_on = asyncio.Event()
         self.fault = None
-        self.keyring = Keyring(self, "the operator's key", now=lambda: self.now)
+        self.keyring = Keyring(self, Clock(), "the operator's key", now=lambda: self.now)
         self._db = db
 
     async def read(self, work, hashes):

@@ -183,6 +183,11 @@ api_keys = Table(
     Column("name", Text),
     required("created_at", Time),
     Column("from_portal", Boolean),
+    Column("expires_at", Time),
+    # When the notice of its expiry is due. Null once that has been raised.
+    Column("warn_at", Time),
+    Column("last_used_at", Time),
+    partial("api_keys_to_warn_of", "warn_at", where="warn_at IS NOT NULL"),
     Index("api_keys_by_hash", "hash", unique=True),
     Index("api_keys_by_account", "account_id", "id"),
 )
@@ -244,7 +249,14 @@ audit = Table(
     Column("actor_label", Text),
     # It was about a private endpoint or event when it was written, and stays hidden once that is gone.
     Column("private", Boolean),
+    Column("actor_role", Text),
+    # What its target was called at the time, since that may be deleted first.
+    Column("target_name", Text),
+    Column("changes", Json),
+    # It moves here from `account_id` at erasure, so that a new account with the same id starts with no entries.
+    Column("deleted_account_id", Key),
     Index("audit_by_account", "account_id", "id"),
+    partial("audit_by_deleted_account", "deleted_account_id", "id", where="deleted_account_id IS NOT NULL"),
 )
 
 notices = Table(

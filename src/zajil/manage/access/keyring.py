@@ -5,17 +5,26 @@ import hmac
 import math
 import time
 from collections.abc import Awaitable, Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from cachetools import FIFOCache
 
+from zajil.core.clock import MINUTE, Clock, Micros, rfc3339
 from zajil.core.errors import Unauthorized, Unavailable
 from zajil.core.roles import Actor, Scope
 from zajil.db.engines.database import Database
 from zajil.infra.crypto import fingerprint
 from zajil.manage.access import queries
 
-_Holders: TypeAlias = dict[str, Actor]
+
+class _Known(NamedTuple):
+    actor: Actor
+    expires_at: Micros | None
+    read_at: float
+    """When the read that last found it began."""
+
+
+_Holders: TypeAlias = dict[str, _Known]
 
 # How long a key is cached. A key that was deleted through another process may work here for this long.
 _TRUSTED_SECONDS = 1.0
@@ -24,15 +33,21 @@ _FRESH_SECONDS = 0.5
 # The pause after a read that met an unknown key. It bounds what guessing costs the database, at any rate of guesses.
 _PAUSE_SECONDS = 0.02
 _MOST_KEYS = 20_000
+# A key's last use is stored again only once the stored one is this old.
+_USE_PRECISION: Micros = MINUTE
 
 
 class Keyring:
-    def __init__(self, db: Database, operator_key: str, *, now: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, db: Database, clock: Clock, operator_key: str, *, now: Callable[[], float] = time.monotonic
+    ) -> None:
         self._db = db
+        self._clock = clock
         self._now = now
         self.operator = Actor("operator", "operator", key_hash=fingerprint(operator_key))
-        self._seen: FIFOCache[str, tuple[Actor, float]] = FIFOCache(_MOST_KEYS)
-        """Each key's holder, and when the read that last found it began."""
+        self._seen: FIFOCache[str, _Known] = FIFOCache(_MOST_KEYS)
+        self._uses: dict[str, Micros] = {}
+        """The last uses that are not stored yet, by key id."""
         self._forgot_at = -math.inf
         # There are two queues, so that keys which have worked here never wait behind guesses.
         self._rereads = _BatchedReads(self._read, now, pause_seconds=0)
@@ -46,19 +61,21 @@ class Keyring:
             return actor
         reads = self._rereads if self.has_seen(hash) else self._first_reads
         # Shielded, since others wait for the same read.
-        if actor := (await asyncio.shield(reads.ask(hash, begun_after=self._trusted_after()))).get(hash):
-            return actor
+        if known := (await asyncio.shield(reads.ask(hash, begun_after=self._trusted_after()))).get(hash):
+            self._require_unexpired(known.expires_at)
+            return known.actor
         raise Unauthorized("This key is not known, or was deleted. Check it, or make a new one.")
 
     def recall(self, hash: str) -> Actor | None:
         """Return the key's holder if that needs no waiting."""
         try:
-            actor, read_at = self._seen[hash]
+            actor, expires_at, read_at = self._seen[hash]
         except KeyError:
             return self.operator if hmac.compare_digest(hash, self.operator.key_hash) else None
         age = self._now() - read_at
         if age >= _TRUSTED_SECONDS or read_at <= self._forgot_at:
             return None
+        self._require_unexpired(expires_at)
         if age >= _FRESH_SECONDS:
             self._rereads.ask(hash, begun_after=read_at)
         return actor
@@ -70,18 +87,36 @@ class Keyring:
         """Call this after deleting a key. It outdates the cache, and any read that is under way."""
         self._forgot_at = self._now()
 
+    async def store_uses(self) -> None:
+        """If this fails, each key's next read finds its stored use as old as before, and notes it again."""
+        uses, self._uses = self._uses, {}
+        if uses:
+            await self._db.write(queries.store_uses, uses)
+
+    def _require_unexpired(self, expires_at: Micros | None) -> None:
+        if expires_at is not None and expires_at <= self._clock.now():
+            raise Unauthorized(f"This key expired at {rfc3339(expires_at)}. Make a new one.")
+
     def _trusted_after(self) -> float:
         return max(self._forgot_at, self._now() - _TRUSTED_SECONDS)
 
     async def _read(self, hashes: set[str], began_at: float) -> _Holders:
         rows = await self._db.read(queries.keys_with_hashes, list(hashes))
-        holders = {row.hash: _holder_of(row) for row in rows}
+        holders = {row.hash: _Known(_holder_of(row), row.expires_at, began_at) for row in rows}
+        self._note_uses(rows)
         for hash in hashes:
             if hash in holders:
-                self._seen[hash] = holders[hash], began_at
+                self._seen[hash] = holders[hash]
             else:
                 self._seen.pop(hash, None)
         return holders
+
+    def _note_uses(self, keys: list[queries.KeyRow]) -> None:
+        """A key is read only because it is in use, so noting that here costs a request nothing."""
+        now = self._clock.now()
+        for key in keys:
+            if now - (key.last_used_at or 0) >= _USE_PRECISION and (key.expires_at is None or now < key.expires_at):
+                self._uses[key.id] = now
 
 
 def _holder_of(key: queries.KeyRow) -> Actor:

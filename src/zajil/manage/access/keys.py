@@ -1,11 +1,13 @@
 """API keys."""
 
+from zajil.core.clock import from_datetime, rfc3339
 from zajil.core.errors import Invalid
 from zajil.core.roles import Right, Scope
 from zajil.infra.crypto import fingerprint
 from zajil.infra.settings.data_dir import new_key
 from zajil.manage import lookups
 from zajil.manage.access import queries
+from zajil.manage.access.expiry import time_to_warn
 from zajil.manage.access.keyring import Keyring
 from zajil.manage.access.models import ApiKey, CreatedKey, NewKey
 from zajil.manage.access.queries import KeyRow
@@ -14,21 +16,26 @@ from zajil.manage.transactions import Transaction
 
 
 def create_key(tx: Transaction, form: NewKey) -> CreatedKey:
-    right = Right.OPERATE if form.role in ("operator", "publisher") else Right.OWN
+    right = Right.OPERATE if form.role in ("operator", "publisher", "metrics") else Right.OWN
     scope = tx.actor.require(right, form.account_id)
     _check_scope(form, scope)
+    expires_at = from_datetime(form.expires_at) if form.expires_at else None
+    if expires_at is not None and expires_at <= tx.now:
+        raise Invalid("This time has passed. Use one in the future.", field="expires_at")
     account_id, key = scope.account_id, new_key()
     if form.endpoint_id:
         account_id = lookups.endpoint_for_change(tx.conn, scope, form.endpoint_id).account_id
     elif account_id:
         lookups.account_for_change(tx.conn, account_id)
     row = KeyRow(
-        **form.model_dump(exclude={"account_id"}),
+        **form.model_dump(exclude={"account_id", "expires_at"}),
         account_id=account_id,
         id=tx.ids.new("key"),
         hash=fingerprint(key),
         from_portal=tx.actor.is_bound_by_portal,
         created_at=tx.now,
+        expires_at=expires_at,
+        warn_at=expires_at and time_to_warn(expires_at, now=tx.now),
     )
     queries.add_key(tx.conn, row)
     tx.audit("key.created", account_id, row.id, **_description(row))
@@ -56,7 +63,8 @@ def delete_key(tx: Transaction, keyring: Keyring, id: str) -> None:
 
 def _description(key: KeyRow) -> dict[str, str]:
     """The audit log names an actor by key id, so it must still say whose that was once the key is gone."""
-    return {name: value for name in ("role", "name", "endpoint_id") if (value := getattr(key, name))}
+    described = {name: value for name in ("role", "name", "endpoint_id") if (value := getattr(key, name))}
+    return described | ({"expires_at": rfc3339(key.expires_at)} if key.expires_at else {})
 
 
 def _check_scope(form: NewKey, scope: Scope) -> None:
@@ -66,5 +74,7 @@ def _check_scope(form: NewKey, scope: Scope) -> None:
         raise Invalid("Only a plugin key is for one endpoint. Remove this.", field="endpoint_id")
     if form.role == "operator" and form.account_id:
         raise Invalid("An operator key covers every account. Remove this, or use the owner role.", field="account_id")
+    if form.role == "metrics" and form.account_id:
+        raise Invalid("A metrics key belongs to no account. Remove this.", field="account_id")
     if form.role in ("owner", "admin") and not scope.account_id:
         raise Invalid(f"The {form.role} role is for one account. Name it.", field="account_id")

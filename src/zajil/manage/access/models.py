@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from zajil.core.clock import HOUR, SECOND, Micros
-from zajil.core.forms import ChosenId, Form, Label, StoredTime, Token, View
+from zajil.core.forms import ChosenId, Form, GivenTime, Label, StoredTime, Token, View
 from zajil.core.roles import Actor, Role
 from zajil.core.validation import ONE_LINE_PATTERN
 from zajil.infra.i18n import Locale
@@ -24,6 +24,7 @@ class NewKey(Form):
     account_id: ChosenId | None = None
     endpoint_id: ChosenId | None = None
     name: Label | None = None
+    expires_at: GivenTime | None = Field(default=None, description="Without it, the key works until it is deleted.")
 
 
 class ApiKey(View):
@@ -33,6 +34,8 @@ class ApiKey(View):
     endpoint_id: str | None
     name: str | None
     created_at: StoredTime
+    expires_at: StoredTime | None
+    last_used_at: StoredTime | None = Field(description="It may be up to a minute behind.")
 
 
 class CreatedKey(ApiKey):

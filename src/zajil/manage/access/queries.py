@@ -1,9 +1,22 @@
 """Keys, links and sessions, which are all stored as hashes, and the names of what the audit log mentions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, case, cast, delete, func, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Integer,
+    bindparam,
+    case,
+    cast,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from zajil.core.clock import SECOND, Micros
 from zajil.core.roles import Role, Scope
@@ -31,6 +44,9 @@ class KeyRow(NamedTuple):
     name: str | None
     from_portal: bool | None
     created_at: Micros
+    expires_at: Micros | None
+    warn_at: Micros | None
+    last_used_at: Micros | None = None
 
 
 class SessionRow(NamedTuple):
@@ -78,6 +94,23 @@ def keys_with_hashes(conn: Connection, hashes: Sequence[str]) -> list[KeyRow]:
     return fetch_all(conn, KeyRow, select(api_keys).where(api_keys.c.hash.in_(hashes)))
 
 
+def store_uses(conn: Connection, uses: Mapping[str, Micros]) -> None:
+    """A key that another transaction has locked is skipped. That is deleting it, or storing a use as recent."""
+    unlocked = select(api_keys.c.id).where(api_keys.c.id.in_(uses)).with_for_update(skip_locked=True)
+    if rows := [{"key_id": id, "at": uses[id]} for id in conn.scalars(unlocked)]:
+        earlier = api_keys.c.id == bindparam("key_id"), func.coalesce(api_keys.c.last_used_at, 0) < bindparam("at")
+        conn.execute(update(api_keys).where(*earlier).values(last_used_at=bindparam("at")), rows)
+
+
+def next_key_to_warn_of(conn: Connection, *, now: Micros) -> KeyRow | None:
+    return fetch_one(conn, KeyRow, select(api_keys).where(api_keys.c.warn_at <= now).limit(1))
+
+
+def mark_warned_if_due(conn: Connection, id: str) -> bool:
+    due = update(api_keys).where(api_keys.c.id == id, api_keys.c.warn_at.is_not(None))
+    return conn.scalar(due.values(warn_at=None).returning(api_keys.c.id)) is not None
+
+
 def page_of_keys(conn: Connection, scope: Scope, window: Window, *, with_publishers: bool) -> list[KeyRow]:
     visible = select(api_keys).where(*_visible_keys(conn, scope, with_publishers=with_publishers))
     return fetch_all(conn, KeyRow, windowed(visible, api_keys.c.id, window))
@@ -122,8 +155,9 @@ def remove_session(conn: Connection, hash: str) -> None:
 
 def page_of_links(conn: Connection, account_id: str, window: Window, *, now: Micros) -> list[LivePortalLink]:
     """Return one row for each link that can still be followed, or whose session still works."""
-    its_key_exists = sessions.c.key_hash.in_(select(installation.c.operator_key_hash)) | (
-        select(api_keys.c.id).where(api_keys.c.hash == sessions.c.key_hash).exists()
+    is_unexpired = api_keys.c.expires_at.is_(None) | (api_keys.c.expires_at > now)
+    its_key_works = sessions.c.key_hash.in_(select(installation.c.operator_key_hash)) | (
+        select(api_keys.c.id).where(api_keys.c.hash == sessions.c.key_hash, is_unexpired).exists()
     )
     facts = sessions.c["role", "return_url", "locale"]
     query = (
@@ -135,7 +169,7 @@ def page_of_links(conn: Connection, account_id: str, window: Window, *, now: Mic
             case((func.min(cast(sessions.c.is_link, Integer)) == 1, "link"), else_="session").label("state"),
             func.max(sessions.c.expires_at).label("expires_at"),
         )
-        .where(sessions.c.account_id == account_id, _FROM_A_LINK, sessions.c.expires_at > now, its_key_exists)
+        .where(sessions.c.account_id == account_id, _FROM_A_LINK, sessions.c.expires_at > now, its_key_works)
         .group_by(*sessions.c["actor", "actor_label", "session_seconds"], *facts)
     )
     return fetch_all(conn, LivePortalLink, windowed(query, sessions.c.actor, window))

@@ -123,7 +123,7 @@ class Sessions:
     async def _session_of(self, token: str, row: queries.SessionRow | None) -> Session:
         if row is None:
             raise Unauthorized("This link or session was used or has expired. Sign in again.")
-        # This raises once the key behind the session is deleted or, if it is the operator's own, replaced.
+        # This raises once the key behind the session is deleted, has expired or, if it is the operator's own, replaced.
         key = await self.keyring.identify_hash(row.key_hash)
         scope = Scope(row.account_id, row.endpoint_id, feature_flags=frozenset(row.feature_flags or ()))
         actor = Actor(row.actor, row.role, scope, row.key_hash, row.actor_label, key.key_is_from_portal)

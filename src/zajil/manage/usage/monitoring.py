@@ -63,7 +63,8 @@ class Monitoring:
 
     async def render_metrics(self, actor: Actor) -> bytes:
         """While the database is down this still answers, with the last known backlog and `zajil_ready` 0."""
-        actor.require_staff()
+        if actor.role != "metrics":
+            actor.require_staff()
         metrics = self.metrics
         metrics.ready.set(not await self.problems())
         with suppress(Unavailable, Overloaded, TimeoutError):

@@ -26,7 +26,7 @@ def router(monitoring: Monitoring) -> APIRouter:
 
     @routes.get("/metrics", response_class=PlainTextResponse)
     async def metrics(caller: RequestCaller) -> PlainTextResponse:
-        """For Prometheus, under an operator key or a viewer key that has no account."""
+        """For Prometheus, under a key with the role `metrics`. Staff's keys work too."""
         return PlainTextResponse(await monitoring.render_metrics(caller.actor), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return routes

@@ -24,6 +24,7 @@ STATUSES = {
 ROLES = {
     "operator": Explanation(N_("Operator"), N_("Does everything, in every account.")),
     "publisher": Explanation(N_("Publisher"), N_("Publishes events, and nothing else.")),
+    "metrics": Explanation(N_("Metrics"), N_("Reads the metrics, and nothing else. It is for Prometheus.")),
     "owner": Explanation(N_("Owner"), N_("Does all that an admin does, and manages keys and settings.")),
     "admin": Explanation(N_("Admin"), N_("Manages endpoints, sources, secrets and dead letters.")),
     "viewer": Explanation(N_("Viewer"), N_("Reads endpoints and deliveries, but no secret.")),
@@ -112,6 +113,7 @@ AUDIT_DETAILS = {
     "private": N_("Private"),
     "name": N_("Name"),
     "role": N_("Role"),
+    "expires_at": N_("Expires"),
     "admin_emails": N_("E-mail addresses of the admins"),
     "locale": N_("Language"),
     "limits": N_("Limits"),

@@ -1,6 +1,7 @@
 """Accounts, with their keys, automation secret, portal links and audit log."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 from typing_extensions import TypedDict, Unpack
 
@@ -102,10 +103,22 @@ class AccountOperations:
 
     @operation
     def create_key(
-        self, role: str, *, account_id: str | None = None, endpoint_id: str | None = None, name: str | None = None
+        self,
+        role: str,
+        *,
+        account_id: str | None = None,
+        endpoint_id: str | None = None,
+        name: str | None = None,
+        expires_at: datetime | str | None = None,
     ) -> Call[CreatedKey]:
         """The result holds the key, this once."""
-        body = {"role": role, "account_id": account_id, "endpoint_id": endpoint_id, "name": name}
+        body = {
+            "role": role,
+            "account_id": account_id,
+            "endpoint_id": endpoint_id,
+            "name": name,
+            "expires_at": expires_at,
+        }
         return creating(path("/keys"), one(CreatedKey), body)
 
     @listing

@@ -32,6 +32,9 @@ class ApiKey(Model):
     endpoint_id: str | None = None
     name: str | None = None
     created_at: datetime
+    expires_at: datetime | None = None
+    last_used_at: datetime | None = None
+    """It may be up to a minute behind."""
 
 
 class Assignment(Model):

@@ -21,6 +21,7 @@ PARTS = (
     "inbound",
     "partitions",
     "usage",
+    "access",
     "consumers",
 )
 

@@ -5,6 +5,7 @@ from functools import partial
 from starlette.responses import Response
 from starlette.routing import Route
 
+from zajil.core.clock import DAY, to_datetime
 from zajil.core.errors import Invalid, NotFound
 from zajil.core.roles import Right
 from zajil.manage.access import audit, keys
@@ -13,6 +14,8 @@ from zajil.manage.access.models import NewKey
 from zajil.web.console.forms import given
 from zajil.web.console.routing import form_page, page
 from zajil.web.console.visit import Visit
+
+_LIFETIMES = {str(days): days * DAY for days in (7, 30, 90, 365)}
 
 
 async def list_keys(visit: Visit) -> Response:
@@ -24,11 +27,13 @@ async def list_keys(visit: Visit) -> Response:
 
 async def create_key(visit: Visit) -> Response:
     visit.actor.require(Right.OWN)
-    roles = ("admin", "viewer", "owner", "plugin") if visit.account else ("publisher", "viewer", "operator")
+    roles = ("admin", "viewer", "owner", "plugin") if visit.account else ("publisher", "viewer", "metrics", "operator")
     form = visit.form({"role": roles[0]})
     if visit.is_post:
         with form.checking():
             fields = given(role=form.text("role"), name=form.prose("name"), endpoint_id=form.text("endpoint_id"))
+            if lifetime := _LIFETIMES.get(form.typed("days")):
+                fields["expires_at"] = to_datetime(visit.site.clock.now() + lifetime)
             wanted = NewKey(**fields, account_id=visit.account.id if visit.account else form.text("account_id"))
             try:
                 key = await visit.caller.change(keys.create_key, wanted)
@@ -37,7 +42,7 @@ async def create_key(visit: Visit) -> Response:
                 raise Invalid(error.reason, field=field, code=error.code) from error
             visit.here = f"{_within(visit)}/keys"
             return visit.render("keys/made.html", key=key)
-    return visit.render("keys/new.html", form=form, roles=roles, within=_within(visit))
+    return visit.render("keys/new.html", form=form, roles=roles, lifetimes=_LIFETIMES, within=_within(visit))
 
 
 async def delete_key(keyring: Keyring, visit: Visit) -> Response:
