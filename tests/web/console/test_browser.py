@@ -81,8 +81,10 @@ async def test_a_customer_finds_out_why_a_delivery_failed_and_fixes_it(zajil, re
         await page.locator("main").get_by_role("link", name=say("Dead letters")).click()
         await inspect()
         await click("button", "Replay")
-        await see("Pending")
+        await see("No dead letters")
         await zajil.settle()
+        await page.locator("main").get_by_role("link", name=say("Log"), exact=True).click()
+        await page.get_by_role("link", name="order.paid").click()
         await see("Delivered")
         assert Webhook(secret).verify(receiver.requests[-1].body, dict(receiver.requests[-1].headers))
 

@@ -64,7 +64,7 @@ async def test_a_polling_endpoint_is_made_with_no_url_and_shows_where_to_poll(za
 
 async def test_a_public_key_is_shown_to_any_reader_and_no_secret_ever_is(zajil, user):
     admin = await user("admin")
-    form = await admin.open("/accounts/acme/new-endpoint")
+    form = await (await user("operator")).open("/accounts/acme/new-endpoint")
     made = await form.send(url="https://example.com/", profile="standard-ed25519")
     rotated = await admin.post(f"{made.url.path}/rotate")
     public_key = (await zajil.get(made.url.path))["public_key"]

@@ -30,7 +30,7 @@ CASES = [
     (ENDPOINT, {"event_types": "a.b, a.*.b"}, "a.*.b Write an event type"),
     (ENDPOINT, {"allowed_source_ips": "203.0.113.1\n\n203.0.113"}, "Line 3: 203.0.113 Write an IP address"),
     (ENDPOINT, {"group_ids": "a\n" + "g" * 256}, "Line 2:"),
-    (ENDPOINT, {"secret": "not base64!"}, "takes a secret in base64"),
+    (ENDPOINT, {"secret": "not base64!"}, "must be in base64"),
     (ENDPOINT, {"secret": "whsec_AA=="}, "too short to be safe"),
     (ENDPOINT, {"filter": '{"data": {"total": {"$over": 1}}}'}, "no such operator as the one at data.total.$over"),
     (ENDPOINT, {"filter": '{"total": 1}'}, "An event has no total."),

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.only_on("sqlite")
 
 SECRET = "the-secret-of-the-proxy-0123456789abcdef"
 STAFF = {
+    "sign_out_url": "/oauth2/sign_out",
     "header": "X-Email",
     "operators": ["Ops@Example.com", "@work.example"],
     "viewers": ["example.com", "intern@work.example"],
@@ -100,7 +101,9 @@ async def test_it_opens_neither_the_api_nor_a_portal_nor_a_server_without_the_ta
 
 async def test_someone_who_is_not_listed_is_told_so(zajil):
     async with visitor(zajil.url, named("guest@elsewhere.example")) as http:
-        assert "guest@elsewhere.example is not listed as staff." in text_of(await http.get("/", follow_redirects=True))
+        page = await http.get("/", follow_redirects=True)
+    assert "guest@elsewhere.example is not listed as staff." in text_of(page)
+    assert '<a href="/oauth2/sign_out">Sign out</a>' in page.text
 
 
 async def test_a_form_needs_the_persons_own_token_and_the_audit_log_names_them(zajil):

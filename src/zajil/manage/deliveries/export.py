@@ -2,9 +2,11 @@
 
 import csv
 import io
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from zajil.core.deliveries import Status
 from zajil.core.roles import Right
 from zajil.db.paging import Window
 from zajil.engine import deliveries
@@ -28,9 +30,15 @@ class Export(NamedTuple):
     chunks: AsyncIterator[bytes]
 
 
-async def export_deliveries(caller: Caller, account_id: str, query: ExportQuery) -> Export:
-    """Newest first. Whatever can be refused is refused here, before the first chunk."""
+async def export_deliveries(
+    caller: Caller, account_id: str, query: ExportQuery, *, statuses: Collection[Status] = ()
+) -> Export:
+    """Newest first. Whatever can be refused is refused here, before the first chunk.
+
+    `statuses` exports several at once, in place of the query's one.
+    """
     filter = await caller.read(checked_filter, Right.READ_DELIVERIES, account_id, query)
+    filter = replace(filter, statuses=statuses or filter.statuses)
 
     def page(tx: Transaction, cursor: str | None) -> list[DeliverySummary]:
         return [delivery_view(row, tx.now) for row in deliveries.page(tx.conn, filter, Window(ROWS_AT_ONCE, cursor))]

@@ -136,15 +136,19 @@ def delete_event_type(tx: Transaction, name: str) -> None:
 
 
 def check_subscriptions(conn: Connection, scope: Scope, patterns: Collection[str]) -> None:
-    """For strict mode: each pattern must match a type in the catalogue. System and plugin events need no entry."""
+    """For strict mode."""
+    if unknown := unlisted(conn, scope, patterns):
+        raise not_in_catalogue(unknown[0], field="event_types")
+
+
+def unlisted(conn: Connection, scope: Scope, patterns: Collection[str]) -> list[str]:
+    """Return the patterns that match no type in the catalogue. System and plugin events need no entry."""
     private = privacy.types(conn)
     public = {*queries.names(conn), *system_events.TYPES} - private
     known = {EVERYTHING, *(private if scope.sees_private else ())}
     public |= {alias for alias, type in ALIASES.items() if type in public} - private
     known |= {pattern for name in public for pattern in patterns_matching(name)}
-    for pattern in patterns:
-        if pattern not in known and not pattern.startswith(PLUGIN_PREFIX):
-            raise not_in_catalogue(pattern, field="event_types")
+    return [pattern for pattern in patterns if pattern not in known and not pattern.startswith(PLUGIN_PREFIX)]
 
 
 def lock(tx: Transaction, name: str) -> EventTypeRow | None:

@@ -174,11 +174,13 @@ def reserve_id(tx: Transaction, account_id: str) -> str:
     return urlsafe_b64encode(tx.vault.seal(_RESERVATION.format(account_id) + tx.ids.new("src"))).decode()
 
 
-def reserved_id(tx: Transaction, account_id: str, token: str) -> str:
+def reserved_id(tx: Transaction, account_id: str, token: str) -> str | None:
+    """Return `None` once a source has it."""
     prefix = _RESERVATION.format(account_id)
     with suppress(ValueError, Unreadable):
         if (text := tx.vault.open(urlsafe_b64decode(token))).startswith(prefix):
-            return text.removeprefix(prefix)
+            id = text.removeprefix(prefix)
+            return None if queries.is_taken(tx.conn, id) else id
     raise NotFound("There is no such page.")
 
 

@@ -239,6 +239,10 @@ class Visit:
             self.set_cookie(response, _DONE_COOKIE, f"{done}:{count}", seconds=60)
         return response
 
+    def go_back(self, otherwise: str, *, done: str, count: int = 0) -> Response:
+        """Return to the list that the request names in `back`, with its filters and its place."""
+        return self.redirect(self.path_in_query("back", otherwise), done=done, count=count)
+
     @property
     def is_signed_on(self) -> bool:
         """Whether the session is the proxy's, and so not the console's to end."""

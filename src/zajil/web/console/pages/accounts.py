@@ -47,7 +47,7 @@ async def create_account(accounts: Accounts, visit: Visit) -> Response:
     form = visit.form()
     if visit.is_post:
         with form.checking():
-            wanted = NewAccount(**read_all(form, {"id": TEXT, "uid": TEXT} | _SETTINGS))
+            wanted = NewAccount(**nested(read_all(form, {"id": TEXT} | _SETTINGS | _OPERATORS)))
             account = await visit.caller.change(accounts.create, wanted)
             return visit.redirect(f"/accounts/{account.id}", done="created")
     return visit.render("accounts/new.html", form=form)

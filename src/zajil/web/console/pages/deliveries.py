@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
-from pydantic import ValidationError
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
@@ -20,7 +19,6 @@ from zajil.manage.deliveries.service import Deliveries
 from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.paging import Page
 from zajil.web.console.forms import TypedForm, given
-from zajil.web.console.mistakes import from_problem
 from zajil.web.console.pages.endpoints import may_be_overlapping, may_handle
 from zajil.web.console.pages.filters import endpoint_urls, read_filters
 from zajil.web.console.routing import button, page
@@ -49,12 +47,8 @@ class DeliveryPages:
         form = TypedForm(visit.request.query_params)
         filters, listed, chosen = read_filters(form), Page[DeliverySummary](data=[], next_cursor=None), None
         with form.checking():
-            is_backlog = filters.get("status") == "backlog"
-            query = DeliveryQuery.model_validate(
-                filters | visit.paging().model_dump() | ({"status": None} if is_backlog else {})
-            )
-            # The overview counts the pending and the held together.
-            statuses: list[Status] = ["pending", "held"] if is_backlog else []
+            rest, statuses = _without_backlog(filters)
+            query = DeliveryQuery.model_validate(rest | visit.paging().model_dump())
             listed = await visit.caller.read(service.list_deliveries, visit.path("account"), query, statuses=statuses)
             chosen = query.endpoint_id
         urls = await endpoint_urls(visit, self.endpoints, listed.data, chosen)
@@ -101,18 +95,26 @@ class DeliveryPages:
         except Conflict as error:
             if error.code != "wrong_status":
                 raise
-            return visit.redirect(f"/deliveries/{id}", done="stale")
-        return visit.redirect(f"/deliveries/{id}", done=verb, count=1)
+            return visit.go_back(f"/deliveries/{id}", done="stale")
+        return visit.go_back(f"/deliveries/{id}", done=verb, count=1)
 
 
 async def export_log(visit: Visit) -> Response:
     form = TypedForm(visit.request.query_params)
-    try:
-        query = ExportQuery.model_validate(read_filters(form) | given(format=form.text("format")))
-    except ValidationError as error:
-        raise from_problem(error.errors()[0]) from None
-    made = await export.export_deliveries(visit.caller, visit.path("account"), query)
+    rest, statuses = _without_backlog(read_filters(form))
+    with form.checking():
+        query = ExportQuery.model_validate(rest | given(format=form.text("format")))
+    if form.errors:
+        raise next(iter(form.errors.values()))
+    made = await export.export_deliveries(visit.caller, visit.path("account"), query, statuses=statuses)
     return StreamingResponse(made.chunks, headers=_as_a_download(made.filename), media_type=made.media_type)
+
+
+def _without_backlog(filters: dict[str, str]) -> tuple[dict[str, str], list[Status]]:
+    """The overview counts the pending and the held together, and a query names only one status."""
+    if filters.get("status") != "backlog":
+        return filters, []
+    return {name: text for name, text in filters.items() if name != "status"}, ["pending", "held"]
 
 
 def _as_a_download(filename: str) -> dict[str, str]:

@@ -79,8 +79,11 @@ def start_new(visit: Visit, rules: EndpointRules) -> TypedForm:
 def offered_profiles(visit: Visit, rules: EndpointRules) -> Profiles:
     """Those that this user's new endpoint may have."""
     known, kind = rules.profiles, chosen_kind(visit, rules, None)
-    names = (visit.portal.profiles if visit.is_customer else None) or known
-    return {name: known[name] for name in names if fits(known[name], kind)}
+    fitting = {name: profile for name, profile in known.items() if fits(profile, kind)}
+    if not visit.is_customer:
+        return fitting
+    names = visit.portal.profiles or [rules.default_profile if rules.default_profile in fitting else "standard"]
+    return {name: fitting[name] for name in names if name in fitting}
 
 
 def _usual_profile(visit: Visit, rules: EndpointRules) -> str:
@@ -94,11 +97,11 @@ def read_new(visit: Visit, rules: EndpointRules, form: TypedForm) -> NewEndpoint
     if kind in KINDS:
         values.setdefault("destination", {})
     if "batch" in values:
-        values["batch"] = _read_batch(form)
+        values["batch"] = _read_batch(form, values["batch"])
     if not form.text("max_body_bytes"):
         values.pop("max_body_bytes", None)  # The profile decides.
     values["profile"] = form.text("profile") or _usual_profile(visit, rules)
-    if visit.is_customer and visit.portal.profiles and values["profile"] not in visit.portal.profiles:
+    if visit.is_customer and values["profile"] not in offered_profiles(visit, rules):
         raise Mistake(N_("This portal does not offer this."), field="profile")
     return NewEndpoint(**values | {"kind": kind})
 
@@ -115,16 +118,18 @@ def _fields(visit: Visit, rules: EndpointRules, endpoint: Endpoint | None) -> di
     return kinds
 
 
-def _read_batch(form: TypedForm) -> dict[str, Any] | None:
-    """Without a number of events there are no batches, whatever the wait."""
+def _read_batch(form: TypedForm, typed: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Without a number of events there are no batches. A wait that was there before goes with them."""
     given: dict[str, Any] = nested(read_all(form, _BATCH)).get("batch", {})
+    if typed.get("max_wait_seconds") and "max_events" not in given:
+        raise Mistake(N_("A wait is for a batch. Give its number of events, or no wait."), field="batch.max_events")
     return given if "max_events" in given else None
 
 
 def read_change(form: Edit, endpoint: Endpoint) -> dict[str, Any]:
     changes = nested(form.changes())
     if "batch" in changes:
-        changes["batch"] = _read_batch(form)
+        changes["batch"] = _read_batch(form, changes["batch"])
     if "remove_basic_auth" in form:
         changes["has_basic_auth"] = False
     if "remove_authentication" in form:

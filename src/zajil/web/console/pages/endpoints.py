@@ -27,7 +27,7 @@ from zajil.manage.endpoints.verification import Verification
 from zajil.manage.event_types import service as event_types
 from zajil.manage.sources.service import Sources
 from zajil.web.console.forms import TypedForm
-from zajil.web.console.pages import endpoint_form
+from zajil.web.console.pages import endpoint_form, subscriptions
 from zajil.web.console.pages.destination_form import inputs_for
 from zajil.web.console.routing import button, form_page, page
 from zajil.web.console.snippets import polling_commands, snippets
@@ -157,6 +157,7 @@ class EndpointPages:
         if visit.is_post:
             with form.checking():
                 wanted = endpoint_form.read_new(visit, self.endpoints.rules, form)
+                await subscriptions.require_known_or_confirmed(visit, form, None)
                 await self.endpoints.before_create(visit.caller, visit.path("account"), wanted)
                 endpoint = await visit.caller.change(self.endpoints.create, visit.path("account"), wanted)
                 return show_new_secret(visit, endpoint, endpoint, "created")
@@ -168,6 +169,8 @@ class EndpointPages:
         if visit.is_post:
             with form.checking():
                 changes = endpoint_form.read_change(form, endpoint)
+                if "event_types" in EndpointChange(**changes).model_fields_set:
+                    await subscriptions.require_known_or_confirmed(visit, form, endpoint)
 
                 def check(present: Endpoint) -> None:
                     form.require_no_clash(present)
@@ -227,6 +230,7 @@ class EndpointPages:
             form=form,
             endpoint=endpoint,
             catalogue=catalogue,
+            is_strict=self.endpoints.strict_event_types,
             private={entry.name for entry in entries if entry.private},
             offered=offered,
             kind=kind,

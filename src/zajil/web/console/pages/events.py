@@ -14,6 +14,7 @@ from zajil.manage.events.erasure import EventErasure
 from zajil.manage.events.models import BackfillForm, EraseForm, EventQuery, EventSummary
 from zajil.manage.events.routing import EventRouting
 from zajil.manage.paging import Page
+from zajil.manage.sources.service import account_of_source
 from zajil.web.console.forms import TypedForm
 from zajil.web.console.pages.endpoints import endpoint_to_change
 from zajil.web.console.pages.filters import read_filters, time_of_count
@@ -42,7 +43,9 @@ class EventPages:
         event = await visit.caller.read(events.get_event, visit.path("id"))
         await visit.enter(event.account_id)
         found = await self.routing.explain(visit.caller, event.id, visit.paging())
-        return visit.render("events/show.html", event=event, routes=found, watch=found)
+        # The source may be deleted, or be one that the operator shares from another account.
+        has_source = event.source_id and await visit.caller.read(account_of_source, event.source_id)
+        return visit.render("events/show.html", event=event, has_source=has_source, routes=found, watch=found)
 
     async def send_past_events(self, visit: Visit) -> Response:
         """A GET with `since` counts them. The form that it shows sends them, but none that came after the count."""

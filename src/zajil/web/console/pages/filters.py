@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,7 +13,9 @@ from zajil.manage.deliveries.models import DeliveryFilter, DeliverySummary
 from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.paging import PageQuery
 from zajil.web.console.forms import TypedForm
+from zajil.web.console.mistakes import Mistake
 from zajil.web.console.visit import Visit
+from zajil.web.console.wording import N_
 
 _TIME = TypeAdapter(GivenTime)
 _ENDPOINTS_OFFERED = 100
@@ -21,12 +24,16 @@ _WITHOUT_A_ZONE = re.compile(r".*T[0-9:.]+")
 
 
 def read_filters(form: TypedForm, names: Iterable[str] = DeliveryFilter.model_fields) -> dict[str, str]:
-    """Return those that are set, as text that suits both a model and a link."""
+    """Return those that are set, as text that suits both a model and a link. An empty period is the form's mistake."""
     typed = {name: form.number(name) if name == "status_code" else form.text(name) for name in names}
     filters = {name: text for name, text in typed.items() if text}
     for name in ("since", "until"):
         if _WITHOUT_A_ZONE.fullmatch(filters.get(name, "")):
             filters[name] += "Z"
+    # A time that cannot be read is refused by the page's own model.
+    with suppress(ValidationError):
+        if _TIME.validate_python(filters.get("until")) <= _TIME.validate_python(filters.get("since")):
+            form.refuse(Mistake(N_("The period must end after it starts."), field="until"))
     return filters
 
 

@@ -41,13 +41,13 @@ class RejectPages:
 
     async def retry(self, visit: Visit) -> Response:
         if (await self.rejects.retry(visit.caller, id := visit.path("id"))).published:
-            return visit.redirect("/rejects", done="published", count=1)
-        return visit.redirect(f"/rejects/{id}", done="rejected_again")
+            return visit.go_back("/rejects", done="published", count=1)
+        return visit.redirect(f"/rejects/{id}", done="rejected_again", back=visit.path_in_query("back", ""))
 
     async def discard(self, visit: Visit) -> Response:
         if visit.is_post:
             await visit.caller.change(self.rejects.discard, visit.path("id"))
-            return visit.redirect("/rejects", done="deleted")
+            return visit.go_back("/rejects", done="deleted")
         await visit.caller.read(self.rejects.get, visit.path("id"))
         return visit.render("rejects/confirm.html", form=visit.form(), count=1, discarding=True, through=None)
 
@@ -69,10 +69,10 @@ class RejectPages:
                 count = (await self.rejects.retry_all(visit.caller, wanted)).count
             elif discarding:
                 await self.rejects.discard_all(visit.caller, wanted)
-                return visit.redirect("/rejects", done="deleted")
+                return visit.go_back("/rejects", done="deleted")
             else:
                 published = (await self.rejects.retry_all(visit.caller, wanted)).published
-                return visit.redirect("/rejects", done="published" if published else "rejected_again", count=published)
+                return visit.go_back("/rejects", done="published" if published else "rejected_again", count=published)
         return visit.render("rejects/confirm.html", form=form, count=count, discarding=discarding, through=through)
 
 

@@ -41,7 +41,7 @@ def credential_fields(adapter: Adapter) -> list[CredentialField]:
 def read_new(visit: Visit, form: TypedForm, adapter: Adapter) -> NewSource:
     values = nested(read_all(form, _settings(visit, adapter) | {"id": TEXT}))
     options = _in_use(values.pop("options", {}))
-    credentials = _credentials(form, adapter, options, may_be_blank=())
+    credentials = _all_or_none(form, adapter, options) or None
     return NewSource(adapter=adapter.name, options=options, credentials=credentials, **values)
 
 
@@ -54,18 +54,31 @@ def read_change(form: Edit, source: Source) -> SourceChange:
     options = _in_use(source.options | changes.get("options", {}))
     if "options" in changes:
         changes["options"] = options
-    names = adapter.with_options(options).credential_names
     if source.has_credentials:
-        may_be_blank = adapter.with_options(source.options).credential_names
+        credentials = _credentials(form, adapter, options, may_be_blank=stored_credentials(source))
     else:
-        # One that still waits for its credentials gets all of them, or goes on waiting.
-        may_be_blank = () if _credentials(form, adapter, options, may_be_blank=names) else names
+        credentials = _all_or_none(form, adapter, options)
     overlap = form.number("overlap_seconds")
-    if credentials := _credentials(form, adapter, options, may_be_blank=may_be_blank):
+    if credentials:
         changes |= given(credentials=credentials, overlap_seconds=overlap)
     elif overlap:
         raise Mistake(_OVERLAP_ALONE, field="overlap_seconds")
     return SourceChange(**changes)
+
+
+def stored_credentials(source: Source | None) -> Collection[str]:
+    """Return the names of those that a blank field keeps."""
+    if source is None or not source.has_credentials:
+        return ()
+    return ADAPTERS[source.adapter].with_options(source.options).credential_names
+
+
+def _all_or_none(form: TypedForm, adapter: Adapter, options: Mapping[str, Any]) -> dict[str, str]:
+    """A source may wait for its credentials, since some providers give them only once the URL answers."""
+    names = [each.name for each in credential_fields(adapter)]
+    return _credentials(form, adapter, options, may_be_blank=names) and _credentials(
+        form, adapter, options, may_be_blank=()
+    )
 
 
 def _credentials(

@@ -14,9 +14,13 @@ from zajil.providers import ADAPTERS
 from zajil.providers.adapter import Adapter
 from zajil.web.console.editing import require_still
 from zajil.web.console.forms import TypedForm, given
+from zajil.web.console.mistakes import Mistake
 from zajil.web.console.pages import source_form
 from zajil.web.console.routing import button, form_page, page
 from zajil.web.console.visit import Visit
+from zajil.web.console.wording import N_
+
+_URL_TAKEN = N_("A source was already added with the URL that this form showed. To add another, use the new URL below.")
 
 
 async def list_sources(sources: Sources, visit: Visit) -> Response:
@@ -26,6 +30,8 @@ async def list_sources(sources: Sources, visit: Visit) -> Response:
 
 async def show_source(sources: Sources, visit: Visit) -> Response:
     source = await source_in_path(sources, visit)
+    if source.shared and not visit.may("OPERATE"):
+        return visit.render("sources/shared.html", source=source)
     query = RequestQuery(**visit.paging().model_dump())
     requests = await sources.list_requests(visit.caller, source.id, query)
     kept = await visit.caller.read(refused.list_refused, source.id, PageQuery(limit=1))
@@ -37,19 +43,22 @@ async def create_source(sources: Sources, visit: Visit) -> Response:
     adapter, account_id = ADAPTERS.get(visit.request.query_params.get("adapter", "")), visit.path("account")
     if adapter is None:
         return visit.render("sources/providers.html", adapters=ADAPTERS)
-    token = visit.request.query_params.get("reserved")
-    reserved_id = None if token is None else await visit.caller.read(service.reserved_id, account_id, token)
-    if reserved_id is None and not visit.is_post:
-        reserved = await visit.caller.read(service.reserve_id, account_id)
-        return visit.redirect(f"/accounts/{account_id}/new-source", adapter=adapter.name, reserved=reserved)
     form = visit.form({"options.verify": "hmac"})
-    if visit.is_post:
+    token = form.text("reserved") or visit.request.query_params.get("reserved")
+    reserved_id = await visit.caller.read(service.reserved_id, account_id, token) if token else None
+    if reserved_id is None and (token or not visit.is_post):
+        token = await visit.caller.read(service.reserve_id, account_id)
+        if not visit.is_post:
+            return visit.redirect(f"/accounts/{account_id}/new-source", adapter=adapter.name, reserved=token)
+        reserved_id = await visit.caller.read(service.reserved_id, account_id, token)
+        form.refuse(Mistake(_URL_TAKEN, field=None))
+    elif visit.is_post:
         with form.checking():
             wanted = source_form.read_new(visit, form, adapter)
             source = await visit.caller.change(sources.create, account_id, wanted, reserved_id=reserved_id)
             return visit.redirect(f"/sources/{source.id}", done="created")
     address = reserved_id and sources.url_of(adapter.name, reserved_id)
-    return _show_form(visit, form, adapter, None, address)
+    return _show_form(visit, form, adapter, None, address, reserved=token)
 
 
 async def change_source(sources: Sources, visit: Visit) -> Response:
@@ -66,14 +75,27 @@ async def change_source(sources: Sources, visit: Visit) -> Response:
             change = source_form.read_change(form, source)
             if change.model_fields_set:
                 await visit.caller.change(sources.change, source.id, change, precondition=check, must_differ=True)
-            return visit.redirect(f"/sources/{source.id}", done="saved" if change.model_fields_set else "unchanged")
+            return visit.go_back(f"/sources/{source.id}", done="saved" if change.model_fields_set else "unchanged")
     return _show_form(visit, form, adapter, source, source.url)
 
 
-def _show_form(visit: Visit, form: TypedForm, adapter: Adapter, source: Source | None, address: str | None) -> Response:
-    credentials = source_form.credential_fields(adapter)
+def _show_form(
+    visit: Visit,
+    form: TypedForm,
+    adapter: Adapter,
+    source: Source | None,
+    address: str | None,
+    reserved: str | None = None,
+) -> Response:
     return visit.render(
-        "sources/form.html", form=form, adapter=adapter, source=source, address=address, credentials=credentials
+        "sources/form.html",
+        form=form,
+        adapter=adapter,
+        source=source,
+        address=address,
+        reserved=reserved,
+        credentials=source_form.credential_fields(adapter),
+        stored=source_form.stored_credentials(source),
     )
 
 

@@ -178,10 +178,13 @@ const isTickable = (field) => field.type === "checkbox" || field.type === "radio
 const fieldsOf = (body) => all("input, select, textarea", body).filter((field) => field.name !== "csrf_token");
 const identity = (field) => JSON.stringify([field.name, field.id, isTickable(field) && field.value]);
 
-function showTranslated(html) {
+// It outlasts each replacement, so a field that one form lacks has its text again in the next that has it.
+const typed = new Map();
+
+function replacePage(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
   const old = document.body;
-  const typed = new Map(fieldsOf(old).filter((field) => field.type !== "hidden" || field.name === "seen").map((field) => [identity(field), field]));
+  for (const field of fieldsOf(old)) if (field.type !== "hidden" || field.name === "seen") typed.set(identity(field), field);
   Object.assign(root, { lang: page.documentElement.lang, dir: page.documentElement.dir });
   document.title = page.title;
   document.body = page.body;
@@ -194,9 +197,27 @@ function showTranslated(html) {
   all("details").forEach((details, place) => (details.open = opened[place] ?? details.open));
   markTheme();
   htmx.process(document.body);
-  document.dispatchEvent(new Event("translated"));
+  document.dispatchEvent(new Event("replaced"));
+}
+
+function showTranslated(html) {
+  replacePage(html);
   document.querySelector(".preferences [lang][aria-current]").focus();
 }
+
+// These links lead to another version of the form, such as the one for another kind of endpoint.
+document.addEventListener("click", async (event) => {
+  const link = event.target.closest("[data-keeps-form] a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const answer = await fetch(link.href).catch(() => null);
+  if (!answer || answer.status >= 500) return showTrouble("unreachable");
+  if (answer.redirected) return showTrouble("session-ended");
+  const html = await answer.text();
+  history.replaceState(null, "", link.href);
+  replacePage(html);
+  all("[data-keeps-form] [aria-current]").at(-1)?.focus();
+});
 
 function markTheme() {
   for (const link of all(".preferences [data-theme]")) {

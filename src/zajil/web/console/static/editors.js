@@ -198,5 +198,5 @@ function prepareEditors() {
   all("[data-preview]").forEach(preparePreview);
 }
 
-document.addEventListener("translated", prepareEditors);
+document.addEventListener("replaced", prepareEditors);
 prepareEditors();
