@@ -52,7 +52,9 @@ _DEFAULTS = {
     "AccountHealth.failing_endpoints": "0",
     "AttemptView.method": '"POST"',
     "CatalogueEntry.archived": "False",
+    "CatalogueEntry.current_version": "1",
     "CatalogueEntry.enforced": "True",
+    "CatalogueEntry.newest_version": "1",
     "CatalogueEntry.private": "False",
     "Endpoint.awaiting_verification": "False",
     "Endpoint.kind": '"http"',
@@ -70,7 +72,7 @@ A later server may add fields, statuses and causes. So unknown fields are kept, 
 A field that an earlier server does not send has a default.
 """
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from pydantic import Field
@@ -163,6 +165,8 @@ def _type(schema: Schema) -> str:
             return "dict[str, Any]"
         case {"format": "date-time"}:
             return "datetime"
+        case {"format": "date"}:
+            return "date"
         case {"type": name}:
             return _SCALARS[name]
     return "Any"

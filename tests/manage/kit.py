@@ -118,7 +118,15 @@ async def use_every_table(zajil, receiver, account="acme"):
 
     unused = metadata.tables.keys() - (await row_counts(zajil)).keys()
     # The outbox is written only by an application that shares PostgreSQL. Queued and owed rows soon go.
-    expected = {*OF_THE_INSTALLATION, "event_types", "outbox", "outbox_rejected", "rejects", "consumer_offsets"}
+    expected = {
+        *OF_THE_INSTALLATION,
+        "event_types",
+        "event_type_versions",
+        "outbox",
+        "outbox_rejected",
+        "rejects",
+        "consumer_offsets",
+    }
     assert unused - {"queue", "owed_events", "owed_deliveries"} == expected, (
         f"Use the new table here, so that its retention and erasure are tested: {unused - expected}"
     )

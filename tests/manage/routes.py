@@ -34,6 +34,7 @@ class Rule:
 EVENT = {"type": "order.paid", "data": {}}
 # No test that sends anything uses this address, and the stub resolver does not know it.
 NOWHERE = "https://nowhere.example/hook"
+AS_IT_IS = "function downgrade(data) { return data }"
 
 RULES = {
     "GET /metrics": Rule(OPERATOR | {"metrics"}),
@@ -101,6 +102,18 @@ RULES = {
     "PUT /event-types/{name}": Rule(OPERATOR, "event_type", {"description": "Paid"}, "event_type.saved"),
     "PATCH /event-types/{name}": Rule(OPERATOR, "event_type", {"private": True}, "event_type.saved"),
     "DELETE /event-types/{name}": Rule(OPERATOR, "event_type", audit="event_type.deleted"),
+    "GET /event-types/{name}/versions": Rule(ROLES, "versioned_type"),
+    "GET /event-types/{name}/versions/{version}": Rule(ROLES, "versioned_type"),
+    "PUT /event-types/{name}/versions/{version}": Rule(
+        OPERATOR, "versioned_type", {"example": "{unique}", "downgrade": AS_IT_IS}, "event_type.version_saved"
+    ),
+    "PATCH /event-types/{name}/versions/{version}": Rule(
+        OPERATOR, "outdated_type", {"sunset_date": "2040-01-01"}, "event_type.version_saved"
+    ),
+    "DELETE /event-types/{name}/versions/{version}": Rule(
+        OPERATOR, "versioned_type", audit="event_type.version_deleted"
+    ),
+    "GET /event-types/{name}/versions/{version}/accounts": Rule(OPERATOR, "versioned_type"),
     "POST /accounts/{account}/sources": Rule(
         ADMINS, body={"adapter": "github", "credentials": {"secret": "for-github"}}, audit="source.created"
     ),
@@ -191,7 +204,7 @@ class Tenant:
         """Make what the route needs, and return the values for its path, and its body."""
         rule = RULES[route]
         id = await getattr(self, rule.id)() if rule.id else None
-        values = {"id": id, "name": id, "account": id if rule.id == "spare_account" else self.id}
+        values = {"id": id, "name": id, "version": 2, "account": id if rule.id == "spare_account" else self.id}
         if "{entry_id}" in route:
             values["entry_id"] = await self.dead()
         fill = {"{account}": self.id, "{unique}": f"new-{next(_numbers)}"}
@@ -247,6 +260,15 @@ class Tenant:
     async def event_type(self):
         entry = {"description": "Sent", "private": False}
         return (await self.zajil.call("PUT", "/event-types/parcel.sent", entry))["name"]
+
+    async def versioned_type(self):
+        await self.zajil.call("PUT", path := f"/event-types/parcel.weighed{next(_numbers)}", {"description": "Weighed"})
+        return (await self.zajil.call("PUT", f"{path}/versions/2", {"downgrade": AS_IT_IS}))["type"]
+
+    async def outdated_type(self):
+        path = f"/event-types/{await self.versioned_type()}"
+        await self.zajil.call("PUT", f"{path}/versions/3", {"downgrade": AS_IT_IS})
+        return (await self.zajil.patch(path, current_version=3))["name"]
 
     async def source(self):
         body = RULES["POST /accounts/{account}/sources"].body

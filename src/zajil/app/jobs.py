@@ -16,6 +16,7 @@ from zajil.journal.mailing import mail_next_notice
 from zajil.manage.access import expiry
 from zajil.manage.accounts import erasure
 from zajil.manage.endpoints.certificates import CertificateWatch
+from zajil.manage.event_types import adoption
 
 # Between the passes of a long job, the database is left to publishers.
 _PAUSE_SECONDS = 0.005
@@ -41,6 +42,7 @@ def list_jobs(parts: Parts) -> list[Job]:
         Job("poll leases", 1, parts.pollers.expire_leases),
         Job("certificates", 600, CertificateWatch(parts.db, parts.journal).run_pass),
         Job("expiring keys", 60, partial(parts.db.write, expiry.warn_of_next, parts.journal)),
+        Job("deprecations", 5, partial(adoption.notify_some, parts.db, parts.journal)),
         Job("fan-out", 2, parts.publisher.fan_out.run_pass),
         Job("scheduled", 0.2, Scheduler(parts.db, parts.clock, parts.wakeups).run_pass),
         Job("recovery", 0.5, Recovery(parts.db, parts.clock, parts.wakeups).run_pass),

@@ -44,6 +44,7 @@ from zajil.manage.endpoints.secrets import EndpointSecrets
 from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.endpoints.verification import Verification
 from zajil.manage.event_types.service import EventTypes
+from zajil.manage.event_types.versions import VersionChecker
 from zajil.manage.events.backfill import Backfill
 from zajil.manage.events.erasure import EventErasure
 from zajil.manage.events.outbox_erasure import UnstoredEvents
@@ -139,7 +140,7 @@ class Parts:
             max_endpoints=settings.default_max_endpoints, max_events_per_second=settings.default_max_events_per_second
         )
         self.accounts = Accounts(limits, self.keyring)
-        self.event_types = EventTypes(self.schemas)
+        self.event_types = EventTypes(self.schemas, VersionChecker(self.schemas, self.publisher.downgrader))
         self.sources = Sources(self.public_url, self.request_log)
         self.refused_requests = RefusedRequests(self.public_url, self.source_inbox)
 

@@ -46,6 +46,7 @@ from zajil.engine.log.source_requests import Outcome
 from zajil.engine.publish import addressing, dead_letters, parsing
 from zajil.engine.publish import queries as subscriptions
 from zajil.engine.publish.catalogue import SchemaChecker, not_in_catalogue
+from zajil.engine.publish.downgrader import Downgrader
 from zajil.engine.publish.filter_runner import FilterRunner
 from zajil.engine.publish.misses import Miss, miss_before_filter
 from zajil.engine.publish.models import MAX_GROUPS, MAX_TAGS, Published, PublishedBatch

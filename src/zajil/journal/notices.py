@@ -49,6 +49,12 @@ WORDINGS = {
         "The API key {key}, whose id is {key_id}, expires at {expires_at}.\n\n"
         "Whatever uses it is refused from then on. Make a new key, put it in this one's place, then delete this one.",
     ),
+    "version.deprecated": Wording(
+        "Version {version} of the event {type} is deprecated",
+        "You have webhook endpoints that receive {type} in version {version}. "
+        "Move them to version {current} by {date}.\n\n"
+        "Each endpoint's page shows what would change. Update the receiver first, then move the endpoint there.",
+    ),
     "consumer.rejected": Wording(
         "The consumer {consumer} rejected messages",
         "Messages that could not be published: {count}.\n\n"

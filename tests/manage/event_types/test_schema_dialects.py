@@ -9,7 +9,7 @@ from tests.manage.event_types.test_catalogue import publish, save
 from tests.manage.kit import refusal
 from zajil.core.errors import Invalid
 from zajil.core.roles import ZAJIL
-from zajil.db.tables import event_types
+from zajil.db.tables import event_type_versions
 from zajil.engine.publish.catalogue import compile_schema
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -102,7 +102,9 @@ async def test_an_example_must_fit_its_schema_whichever_of_them_changes(zajil):
 async def test_a_stored_example_that_does_not_fit_is_not_sent_and_blocks_no_other_change(zajil, receiver):
     endpoint = await zajil.endpoint(receiver.url)
     await save(zajil, schema=COUNTED)
-    await zajil.parts.db.write(lambda conn: conn.execute(update(event_types).values(example_json='{"count":"x"}')))
+    await zajil.parts.db.write(
+        lambda conn: conn.execute(update(event_type_versions).values(example_json='{"count":"x"}'))
+    )
 
     tested = await zajil.http.post(f"/endpoints/{endpoint['id']}/test", json={"type": "order.paid"})
     assert refusal(tested) == (422, "schema_mismatch", "example.count")

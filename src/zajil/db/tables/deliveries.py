@@ -32,6 +32,8 @@ def _of_any_delivery() -> list[Column[Any]]:
         sealed("run_basic_auth", nullable=True),
         # The batch that it is in or, once it has finished, was last sent in. A replay does not keep it.
         Column("batch_id", Id("bat")),
+        # The version that it is sent in. Null where its type had only one.
+        Column("event_version", SmallInteger),
     ]
 
 
@@ -63,6 +65,8 @@ queue = Table(
     # The number of the rendering that its attempts send, and that rendering's size.
     Column("rendering", Integer),
     Column("body_size", Integer),
+    # Set where `event_version` is older than its event's: the size of the data in that version.
+    Column("downgraded_size", Integer),
     # When it was due before a recovery brought it forward, and how often that has happened.
     Column("resume_at", Time),
     Column("early_count", Integer),

@@ -1,6 +1,6 @@
 """Events: the narrow rows that lists read, their data, and what they are found by."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, SmallInteger, Table, Text
 
 from zajil.db.tables.columns import Id, Json, Key, Time, metadata, partial, required, sealed
 
@@ -32,6 +32,8 @@ events = Table(
     Column("expunged", Boolean),
     # The `traceparent` of its publication, and any `tracestate`. Null unless that was traced.
     Column("trace_context", Text),
+    # The version of its type that it was published in. Null is the first.
+    Column("version", SmallInteger),
     Index("events_by_account", "account_id", "id"),
     Index("events_by_type", "account_id", "type", "id"),
     partial("events_by_group", "account_id", "group_json", "id", where="group_json IS NOT NULL"),
@@ -41,7 +43,14 @@ events = Table(
 )
 
 # An event's data, as `zajil.infra.compression` leaves it. An event with no row here has expired data.
-payloads = Table("payloads", metadata, Column("event_id", Id("evt"), primary_key=True), required("data", LargeBinary))
+payloads = Table(
+    "payloads",
+    metadata,
+    Column("event_id", Id("evt"), primary_key=True),
+    required("data", LargeBinary),
+    # The same data in the older versions that endpoints needed. In this row, it goes whenever the data does.
+    Column("downgrades", LargeBinary),
+)
 
 # Finds an event by a tag, or by a group that is not its first.
 event_labels = Table(

@@ -285,17 +285,33 @@ event_types = Table(
     Column("name", Key, primary_key=True),
     required("position", Key),
     required("description", Text),
-    Column("schema_json", Text),
-    Column("example_json", Text),
     required("created_at", Time),
     Column("archived", Boolean),
-    # Its schema describes `data`, and refuses nothing.
-    Column("documents_only", Boolean),
     Column("updated_at", Time),
     Column("svix_json", Text),
     Column("private", Boolean),
+    # See `core.versions.CurrentVersions`. Null until the first change.
+    Column("current_versions", Json),
     Index("event_types_by_position", "position"),
     partial("event_types_private", "name", where="private"),
+)
+
+# Every type has a version 1, and its versions are numbered with no gaps.
+event_type_versions = Table(
+    "event_type_versions",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("schema_json", Text),
+    Column("example_json", Text),
+    # Its schema describes `data`, and refuses nothing.
+    Column("documents_only", Boolean),
+    Column("downgrade", Text),
+    # In ISO 8601. Set once it is deprecated.
+    Column("sunset_date", Text),
+    # While accounts are still to be told of that: the id of the last that was, or empty.
+    Column("notified_through", Text),
+    required("created_at", Time),
 )
 
 sources = Table(

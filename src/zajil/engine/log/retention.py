@@ -75,6 +75,7 @@ RULES: dict[Table, Rule | str] = {
     tables.sources: "They stay until they are deleted.",
     tables.api_keys: "They stay until they are deleted.",
     tables.event_types: "They stay until they are deleted.",
+    tables.event_type_versions: "They stay until they are deleted.",
 }
 
 

@@ -22,6 +22,7 @@ from zajil.db.engines.database import Database
 from zajil.engine.publish import dead_letters
 from zajil.engine.publish.catalogue import SchemaChecker
 from zajil.engine.publish.direct_dispatch import LocalWorker
+from zajil.engine.publish.downgrader import Downgrader
 from zajil.engine.publish.fan_out import FanOut
 from zajil.engine.publish.filter_runner import FilterRunner
 from zajil.engine.publish.parsing import MixedBatch
@@ -63,6 +64,7 @@ class Publisher:
         self._db, self._wakeups, self._metrics, self._tracing = db, wakeups, metrics, tracing
         self.writer = Writer(clock, ids, vault, journal)
         self.filters = FilterRunner()
+        self.downgrader = Downgrader()
         self.subscriptions = SubscriptionCache(db, checker, profiles)
         self.fan_out = FanOut(db, clock, ids, wakeups, self.subscriptions)
         self.worker: LocalWorker | None = None

@@ -12,7 +12,7 @@ from zajil.core.profiles import Profiles
 from zajil.core.urls import origin
 from zajil.db.endpoint_settings import WITH_REVISIONS
 from zajil.db.engines.dialect import Bulk
-from zajil.db.tables import endpoint_revisions, endpoints, event_types
+from zajil.db.tables import endpoint_revisions, endpoints, event_type_versions
 from zajil.engine.log import places
 from zajil.engine.queue.endpoint_limits import hold_accounts
 
@@ -55,7 +55,8 @@ def hold_account(conn: Connection, id: str) -> None:
 
 def schemas(conn: Connection) -> dict[str, str | None]:
     """Return each type in the catalogue with the schema that its `data` must fit, if any."""
-    rows = conn.execute(select(*event_types.c["name", "schema_json", "documents_only"]))
+    every = select(*event_type_versions.c["name", "schema_json", "documents_only"])
+    rows = conn.execute(every.where(event_type_versions.c.number == 1))
     return {row.name: None if row.documents_only else row.schema_json for row in rows}
 
 

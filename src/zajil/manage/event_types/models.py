@@ -2,13 +2,16 @@
 
 import json
 from contextlib import suppress
+from datetime import date
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
 
 from zajil.core import rawjson
-from zajil.core.forms import Form, Prose, StoredTime, View
+from zajil.core.forms import ChosenId, Form, Prose, StoredTime, View
+from zajil.core.versions import FIRST_VERSION
+from zajil.manage.paging import PageQuery
 
 _DEEPEST = 64
 
@@ -35,19 +38,79 @@ def _shaped_like_a_schema(value: Any) -> Any:
     return _storable(value)
 
 
-class EventTypeForm(Form):
-    description: Prose
+class _Shape(Form):
     json_schema: Annotated[dict[str, Any] | bool | None, BeforeValidator(_shaped_like_a_schema)] = Field(
         default=None, alias="schema", description="A JSON Schema that `data` must fit."
     )
     example: Annotated[Any, AfterValidator(_storable)] = None
+
+
+class _Described(Form):
+    description: Prose
+
+
+# pydantic lists the fields of the last base first.
+class EventTypeForm(_Shape, _Described):
     private: bool | None = Field(
         default=None, description="Whether it is kept from accounts. Left out, it stays as it is; a new type is not."
     )
 
 
 class EventTypeChange(Form):
-    private: bool = Field(description="Whether it and its events, the stored ones too, are kept from accounts.")
+    """Only the fields that are given change."""
+
+    private: bool = Field(
+        default=False, description="Whether it and its events, the stored ones too, are kept from accounts."
+    )
+    current_version: int = Field(
+        default=FIRST_VERSION, strict=True, description="The version that new endpoints start on. No endpoint is moved."
+    )
+    enforced: bool = Field(default=True, description="Whether its schemas refuse the events that do not fit.")
+
+
+class VersionForm(_Shape):
+    downgrade: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=64 * 2**10,
+        description="JavaScript whose function downgrade(data) returns the data of the version before.",
+    )
+
+
+def _written_as_a_date(value: Any) -> Any:
+    # pydantic would also take a number of seconds.
+    if not isinstance(value, date | None) and not (isinstance(value, str) and value[4:5] == "-"):
+        raise ValueError("Use a date, like 2027-06-30")
+    return value
+
+
+class VersionChange(Form):
+    sunset_date: Annotated[date | None, BeforeValidator(_written_as_a_date)] = Field(
+        description="Deprecate it: the accounts that are on it are told to move by this date. Null takes that back."
+    )
+
+
+class EventTypeVersion(View):
+    type: str
+    version: int
+    json_schema: dict[str, Any] | bool | None = Field(alias="schema")
+    example: Any
+    downgrade: str | None = Field(description="Shown only to those who may change it.")
+    enforced: bool = Field(description="False where the schema refuses nothing.")
+    current: bool = Field(description="Whether new endpoints start on it.")
+    sunset_date: date | None = Field(description="Set if it is deprecated: when its endpoints should have moved.")
+    created_at: StoredTime
+    texts: SkipJsonSchema[SkipValidation[dict[str, str]]] = Field(exclude=True)
+    """The schema and the example as they were written."""
+
+
+class AccountOnVersion(View):
+    account_id: str
+    endpoint_ids: list[str] = Field(description="Those that subscribe to the type, and are on this version.")
+
+
+class AccountsQuery(PageQuery):
+    cursor: ChosenId | None = Field(default=None, description="A `next_cursor`.")
 
 
 class CatalogueEntry(View):
@@ -55,7 +118,9 @@ class CatalogueEntry(View):
     description: str
     json_schema: dict[str, Any] | bool | None = Field(alias="schema")
     example: Any
-    enforced: bool = Field(description="False where the schema came through Svix's API, and so refuses nothing.")
+    enforced: bool = Field(description="False where a schema refuses nothing, as when it came through Svix's API.")
+    current_version: int = Field(description="The version that new endpoints start on.")
+    newest_version: int = Field(description="How many versions it has. `schema` and `example` are the first's.")
     archived: bool = Field(description="Whether it was archived through Svix's API.")
     private: bool
     created_at: StoredTime
@@ -73,8 +138,22 @@ class WrittenEventType(NamedTuple):
     """`None` leaves the stored value as it is."""
 
 
+class WrittenVersion(NamedTuple):
+    schema: str | None = None
+    example: str | None = None
+    downgrade: str | None = None
+
+
 def as_written(form: EventTypeForm, body: bytes) -> WrittenEventType:
     """`body` is the JSON that `form` was parsed from."""
+    return WrittenEventType(form.description, *_texts(form, body), form.private)
+
+
+def version_as_written(form: VersionForm, body: bytes) -> WrittenVersion:
+    return WrittenVersion(*_texts(form, body), form.downgrade)
+
+
+def _texts(form: _Shape, body: bytes) -> tuple[str | None, str | None]:
     members: Any = {}
     # `rawjson` refuses UTF-16 and repeated keys, which the form accepts. Such a body's values are serialised anew.
     with suppress(ValueError):
@@ -83,4 +162,4 @@ def as_written(form: EventTypeForm, body: bytes) -> WrittenEventType:
         None if value is None else rawjson.join(members[name]) if name in members else json.dumps(value)
         for name, value in (("schema", form.json_schema), ("example", form.example))
     )
-    return WrittenEventType(form.description, schema, example, form.private)
+    return schema, example

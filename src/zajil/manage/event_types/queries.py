@@ -1,19 +1,27 @@
-"""The catalogue of event types. Take `service.lock` before changing it."""
+"""The catalogue of event types. Take `access.lock` before changing it."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, insert, select, tuple_, update
 
 from zajil.core.clock import Micros
+from zajil.core.matching import EVERYTHING, patterns_matching
 from zajil.core.roles import Scope
+from zajil.core.versions import FIRST_VERSION, CurrentVersions, VersionHistory
+from zajil.db.endpoint_settings import WITH_REVISIONS
 from zajil.db.paging import Window, windowed
 from zajil.db.rows import fetch_all, fetch_one, select_as
-from zajil.db.tables import event_types
+from zajil.db.tables import endpoint_revisions, endpoints, event_types
+from zajil.db.tables import event_type_versions as versions
+
+_ENDPOINTS_PER_READ = 1_000
 
 
 class EventTypeRow(NamedTuple):
+    """A type, with the schema and the example of its first version."""
+
     name: str
     position: str
     description: str
@@ -25,9 +33,46 @@ class EventTypeRow(NamedTuple):
     documents_only: bool | None
     private: bool | None
     svix_json: str | None
+    current_versions: CurrentVersions | None
+    newest_version: int
+    is_enforced: bool
+    """Whether that holds for all of its versions."""
+
+    @property
+    def history(self) -> VersionHistory:
+        return VersionHistory(self.newest_version, self.current_versions or ())
 
 
-_ALL = select_as(EventTypeRow, event_types)
+class VersionRow(NamedTuple):
+    name: str
+    number: int
+    schema_json: str | None
+    example_json: str | None
+    documents_only: bool | None
+    downgrade: str | None
+    sunset_date: str | None
+    notified_through: str | None
+    created_at: Micros
+
+
+class Subscriber(NamedTuple):
+    account_id: str
+    endpoint_id: str
+    version: int
+
+
+_first = versions.alias("first_version")
+_IS_ITS_VERSION = versions.c.name == event_types.c.name
+_ALL = (
+    select_as(EventTypeRow, event_types)
+    .add_columns(
+        *_first.c["schema_json", "example_json", "documents_only"],
+        select(func.max(versions.c.number)).where(_IS_ITS_VERSION).label("newest_version"),
+        (~exists().where(_IS_ITS_VERSION, versions.c.documents_only)).label("is_enforced"),
+    )
+    .join_from(event_types, _first, (_first.c.name == event_types.c.name) & (_first.c.number == FIRST_VERSION))
+)
+_VERSIONS = select_as(VersionRow, versions)
 _IS_IN_USE = event_types.c.archived.is_not(True)
 
 
@@ -53,16 +98,69 @@ def in_use_among(conn: Connection, scope: Scope, names: Collection[str]) -> set[
     return set(conn.scalars(query))
 
 
-def save(conn: Connection, name: str, *, position: str, now: Micros, **columns: Any) -> EventTypeRow:
-    """`position` is used only if the type is new."""
+def save(conn: Connection, name: str, *, position: str, now: Micros, **columns: Any) -> None:
+    """`position` is used only if the type is new. It is then given a first version, with no schema."""
+    if not change(conn, name, now=now, **columns):
+        conn.execute(
+            insert(event_types).values(name=name, position=position, created_at=now, updated_at=now, **columns)
+        )
+        conn.execute(insert(versions).values(name=name, number=FIRST_VERSION, created_at=now))
+
+
+def change(conn: Connection, name: str, *, now: Micros, **columns: Any) -> bool:
     changing = update(event_types).where(event_types.c.name == name).values(updated_at=now, **columns)
-    adding = insert(event_types).values(name=name, position=position, created_at=now, updated_at=now, **columns)
-    changed = fetch_one(conn, EventTypeRow, changing.returning(*_ALL.selected_columns))
-    return changed or EventTypeRow(*conn.execute(adding.returning(*_ALL.selected_columns)).one())
+    return conn.execute(changing).rowcount == 1
 
 
 def remove(conn: Connection, name: str) -> None:
-    conn.execute(delete(event_types).where(event_types.c.name == name))
+    for table in (event_types, versions):
+        conn.execute(delete(table).where(table.c.name == name))
+
+
+def versions_of(conn: Connection, name: str) -> list[VersionRow]:
+    return fetch_all(conn, VersionRow, _VERSIONS.where(versions.c.name == name).order_by(versions.c.number))
+
+
+def save_version(conn: Connection, name: str, number: int, *, now: Micros, **columns: Any) -> None:
+    change(conn, name, now=now)
+    if not conn.execute(update(versions).where(_is_version(name, number)).values(columns)).rowcount:
+        conn.execute(insert(versions).values(name=name, number=number, created_at=now, **columns))
+
+
+def remove_version(conn: Connection, name: str, number: int) -> None:
+    conn.execute(delete(versions).where(_is_version(name, number)))
+
+
+def next_with_notices_due(conn: Connection) -> VersionRow | None:
+    return fetch_one(conn, VersionRow, _VERSIONS.where(versions.c.notified_through.is_not(None)).limit(1))
+
+
+def mark_notified_if_unchanged(conn: Connection, row: VersionRow, *, through: str | None) -> bool:
+    unchanged = versions.c.sunset_date == row.sunset_date, versions.c.notified_through == row.notified_through
+    marking = update(versions).where(_is_version(row.name, row.number), *unchanged)
+    return conn.execute(marking.values(notified_through=through)).rowcount == 1
+
+
+def subscribers(conn: Connection, type: EventTypeRow, *, after: str = "") -> Iterator[Subscriber]:
+    """Yield the endpoints that subscribe to a type, by account, for the accounts whose ids come `after`."""
+    patterns, settings = set(patterns_matching(type.name)), endpoint_revisions.c.settings
+    order = endpoints.c["account_id", "position"]
+    # Few endpoints have chosen a version, and the others' settings may hold long code.
+    if_chosen = case((settings.contains('"event_versions"', autoescape=True), settings), else_="{}").label("settings")
+    query = select(*order, *endpoints.c["id", "key", "event_types", "private_types"], if_chosen)
+    query = query.select_from(WITH_REVISIONS).where(endpoints.c.deleted_at.is_(None)).order_by(*order)
+    is_next = endpoints.c.account_id > after
+    while rows := conn.execute(query.where(is_next).limit(_ENDPOINTS_PER_READ)).all():
+        for it in rows:
+            is_entitled = not type.private or (type.name in (it.private_types or ()) and type.name in it.event_types)
+            if is_entitled and not patterns.isdisjoint(it.event_types or (EVERYTHING,)):
+                chosen = json.loads(it.settings).get("event_versions", {}).get(type.name)
+                yield Subscriber(it.account_id, it.id, type.history.of_endpoint(it.key, chosen))
+        is_next = tuple_(*order) > (rows[-1].account_id, rows[-1].position)
+
+
+def _is_version(name: str, number: int) -> ColumnElement[bool]:
+    return (versions.c.name == name) & (versions.c.number == number)
 
 
 def _visible(scope: Scope) -> list[ColumnElement[bool]]:
@@ -74,7 +172,7 @@ def _listed(conn: Connection, scope: Scope) -> list[ColumnElement[bool]]:
     if scope.sees_private:
         return []
     notes = event_types.c.svix_json
-    # This condition only saves parsing the other rows, whose JSON also holds their schemas.
+    # This condition only saves parsing the other rows.
     flagged = notes.contains('"feature_flag": "') | notes.contains('"feature_flags": ["')
     rows = conn.execute(select(event_types.c.name, notes).where(flagged))
     hidden = [name for name, text in rows if (flags := _flags_in(text)) and flags.isdisjoint(scope.feature_flags)]

@@ -16,15 +16,24 @@ from zajil.core.errors import Conflict, Invalid
 from zajil.core.events import PLUGIN_PREFIX
 from zajil.core.forms import EventType
 from zajil.core.matching import EVERYTHING, patterns_matching
-from zajil.core.roles import Actor, Right, Scope
+from zajil.core.roles import Actor, Scope
 from zajil.core.validation import to_invalid
-from zajil.db import installation, privacy
+from zajil.core.versions import FIRST_VERSION
+from zajil.db import privacy
 from zajil.engine import SchemaChecker, not_in_catalogue
 from zajil.journal import system_events
 from zajil.manage import lookups
-from zajil.manage.event_types import queries
-from zajil.manage.event_types.models import CatalogueEntry, EventTypeForm, WrittenEventType
-from zajil.manage.event_types.queries import EventTypeRow
+from zajil.manage.event_types import queries, versions
+from zajil.manage.event_types.access import find, lock, require_right
+from zajil.manage.event_types.models import (
+    CatalogueEntry,
+    EventTypeChange,
+    EventTypeForm,
+    WrittenEventType,
+    WrittenVersion,
+)
+from zajil.manage.event_types.queries import EventTypeRow, VersionRow
+from zajil.manage.event_types.versions import CheckedVersions, VersionChecker
 from zajil.manage.paging import Page, PageQuery, page_of
 from zajil.manage.transactions import Caller, Transaction
 from zajil.providers.guide import ALIASES
@@ -45,10 +54,11 @@ class CheckedChange(NamedTuple):
 @dataclass(frozen=True)
 class EventTypes:
     schemas: SchemaChecker
+    versions: VersionChecker
 
     async def check_entry(self, actor: Actor, name: str, parts: Mapping[str, Any]) -> CheckedEntry:
         """`parts` are fields of `WrittenEventType`."""
-        actor.require(Right.OPERATE)
+        require_right(actor)
         try:
             TypeAdapter(EventType).validate_python(name)
         except ValidationError as error:
@@ -59,15 +69,28 @@ class EventTypes:
 
     async def check_change(self, caller: Caller, name: str, parts: Mapping[str, Any]) -> CheckedChange:
         """`parts` are the fields of `WrittenEventType` that are to change."""
-        caller.actor.require(Right.OPERATE)
+        require_right(caller.actor)
         changes, checked_as = await self._check_parts(parts), None
         if changes.keys() & {"schema", "example"}:
             row = await caller.read(find, name)
             if "schema" in changes or not row.documents_only:
                 await self._check_example(name, checked_as := _written(row)._replace(**changes))
+        if checked_as:
+            await self.check_later_versions(caller, name, checked_as)
         return CheckedChange(name, changes, checked_as)
 
-    async def require_fit_to_send(self, account_id: str, row: EventTypeRow, example: bytes) -> None:
+    async def check_later_versions(self, caller: Caller, name: str, written: WrittenEventType) -> None:
+        """Raise unless the examples of a stored type's later versions, once downgraded, fit this schema."""
+        row = await caller.read(lambda tx: queries.get(tx.conn, tx.actor.scope, name))
+        if row and row.newest_version > FIRST_VERSION and written.schema != row.schema_json:
+            await self.versions.check_one(caller, name, FIRST_VERSION, WrittenVersion(written.schema, written.example))
+
+    async def check_enforcing(self, caller: Caller, name: str) -> CheckedVersions:
+        """Schemas that only document a type have never been compiled, nor their examples tried."""
+        stored = await caller.read(versions.get_written_versions, name)
+        return await self.versions.check(caller.actor, name, stored, stored)
+
+    async def require_fit_to_send(self, account_id: str, row: VersionRow, example: bytes) -> None:
         """An example from an earlier release, or from the schema's own `examples`, was not checked when saved."""
         if row.schema_json and not row.documents_only:
             await self.schemas.check_example(row.name, row.schema_json, example, account_id=account_id)
@@ -83,10 +106,6 @@ class EventTypes:
     async def _check_example(self, name: str, written: WrittenEventType) -> None:
         if written.schema and written.example:
             await self.schemas.check_example(name, written.schema, written.example.encode())
-
-
-def find(tx: Transaction, name: str) -> EventTypeRow:
-    return lookups.found(queries.get(tx.conn, tx.actor.scope, name), "event type", name)
 
 
 def get_event_type(tx: Transaction, name: str) -> CatalogueEntry:
@@ -127,8 +146,31 @@ def change_event_type(
     return _save(tx, name, row, written, enforce="schema" in parts)
 
 
+def patch_event_type(
+    tx: Transaction, name: str, form: EventTypeChange, enforcing: CheckedVersions | None = None
+) -> CatalogueEntry:
+    """Where the form sets `enforced`, give what `EventTypes.check_enforcing` returned."""
+    row, given = lookups.found(lock(tx, name), "event type", name), form.model_fields_set
+    if "private" in given:
+        _save(tx, name, row, _written(row)._replace(private=form.private), enforce=False)
+    if "current_version" in given:
+        versions.set_current_version(tx, name, form.current_version)
+    if enforcing:
+        if versions.get_written_versions(tx, name) != enforcing.versions:
+            raise Conflict("Its schema or its example has just been changed. Try again.")
+        versions.save_versions(tx, enforcing)
+    elif not form.enforced and (rows := [it for it in queries.versions_of(tx.conn, name) if not it.documents_only]):
+        for version in rows:
+            queries.save_version(tx.conn, name, version.number, now=tx.now, documents_only=True)
+        tx.audit("event_type.saved", None, name, enforced=False)
+    return get_event_type(tx, name)
+
+
 def delete_event_type(tx: Transaction, name: str) -> None:
-    if lookups.found(lock(tx, name), "event type", name).private:
+    row = lookups.found(lock(tx, name), "event type", name)
+    if obstacle := versions.obstacle_from_endpoints(tx, row, from_version=FIRST_VERSION + 1):
+        raise obstacle
+    if row.private:
         reason = "Deleting a private type would show its events to accounts. To do that, make it public first."
         raise Conflict(reason, code="type_is_private")
     queries.remove(tx.conn, name)
@@ -151,16 +193,6 @@ def unlisted(conn: Connection, scope: Scope, patterns: Collection[str]) -> list[
     return [pattern for pattern in patterns if pattern not in known and not pattern.startswith(PLUGIN_PREFIX)]
 
 
-def lock(tx: Transaction, name: str) -> EventTypeRow | None:
-    """Begin any change to the catalogue, and return the stored entry, if there is one.
-
-    Giving the catalogue a new version outdates every process's cache, and keeps other changes out until the commit.
-    """
-    scope = tx.actor.require(Right.OPERATE)
-    installation.mark_catalogue_changed(tx.conn)
-    return queries.get(tx.conn, scope, name)
-
-
 def _save(
     tx: Transaction, name: str, row: EventTypeRow | None, written: WrittenEventType, *, enforce: bool = True
 ) -> CatalogueEntry:
@@ -174,10 +206,12 @@ def _save(
         reason = f"Events by this name have the type {ALIASES[name]}, which accounts can see. Make that private first."
         raise Invalid(reason, field="private")
     tx.audit("event_type.saved", None, name, **({} if bool(written.private) == was_private else marked))
-    columns = {"description": written.description, "schema_json": written.schema, "example_json": written.example}
+    queries.save(tx.conn, name, position=tx.ids.new("pos"), now=tx.now, description=written.description, **marked)
+    columns = {"schema_json": written.schema, "example_json": written.example}
     if enforce:
         columns["documents_only"] = None
-    return _view(queries.save(tx.conn, name, position=tx.ids.new("pos"), now=tx.now, **columns, **marked))
+    queries.save_version(tx.conn, name, FIRST_VERSION, now=tx.now, **columns)
+    return get_event_type(tx, name)
 
 
 def _is_saved(row: EventTypeRow, written: WrittenEventType) -> bool:
@@ -193,7 +227,8 @@ def _view(row: EventTypeRow) -> CatalogueEntry:
     parsed = {
         "schema": json.loads(row.schema_json or "null"),
         "example": json.loads(row.example_json or "null"),
-        "enforced": not row.documents_only,
+        "enforced": row.is_enforced,
+        "current_version": row.history.current,
         "archived": bool(row.archived),
         "private": bool(row.private),
         "texts": {"schema": row.schema_json or "null", "example": row.example_json or "null"},

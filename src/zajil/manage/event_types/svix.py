@@ -1,7 +1,7 @@
 """The catalogue as Svix's API shows it: a type is archived rather than deleted, and has a schema for each version.
 
-Those schemas only document a type, and refuse no event. The newest is stored as the type's native schema. The others
-go in `svix_json`, with the fields that only Svix's API uses.
+Its numbered schemas are the type's versions. Saved through this API they only document it, and refuse no event.
+Schemas under any other key go in `svix_json`, with the fields that only Svix's API uses.
 """
 
 import json
@@ -10,38 +10,42 @@ from typing import Any, Literal
 
 from zajil.core.errors import Conflict, Invalid, NotFound
 from zajil.core.rawjson import Raw
+from zajil.core.versions import FIRST_VERSION, MAX_VERSION
 from zajil.db.paging import Window
-from zajil.manage.event_types import queries
+from zajil.manage.event_types import queries, versions
+from zajil.manage.event_types.access import find, lock
 from zajil.manage.event_types.models import EventTypeForm
-from zajil.manage.event_types.queries import EventTypeRow
-from zajil.manage.event_types.service import lock
+from zajil.manage.event_types.queries import EventTypeRow, VersionRow
 from zajil.manage.transactions import Transaction
 
 _DEFAULTS: dict[str, Any] = {"deprecated": False, "feature_flag": None, "feature_flags": None, "group_name": None}
+_NUMBERS = {str(number) for number in range(FIRST_VERSION, MAX_VERSION + 1)}
 
 
-def fields_of(row: EventTypeRow) -> dict[str, Any]:
+def fields_of(tx: Transaction, row: EventTypeRow) -> dict[str, Any]:
     kept: dict[str, Any] = json.loads(row.svix_json or "{}")
-    schema, schemas = json.loads(row.schema_json or "null"), kept.get("schemas")
-    if schema != _newest(schemas):
-        # The schema has since been set through the native API.
-        as_object = {} if schema is True else {"not": {}} if schema is False else schema
-        schemas = None if schema is None else {"1": as_object}
+    numbered = {str(it.number): _as_object(it) for it in queries.versions_of(tx.conn, row.name) if it.schema_json}
+    schemas = numbered | (kept.get("schemas") or {}) or kept.get("schemas")
     return _DEFAULTS | kept | {"description": row.description, "archived": bool(row.archived), "schemas": schemas}
 
 
-def examples_of(row: EventTypeRow) -> list[Any]:
-    return _listed_examples(fields_of(row)["schemas"]) or ([Raw(row.example_json)] if row.example_json else [])
-
-
-def _listed_examples(schemas: Mapping[str, dict[str, Any]] | None) -> list[Any]:
-    listed = (_newest(schemas) or {}).get("examples")
-    return listed if isinstance(listed, list) else []
-
-
-def _newest(schemas: Mapping[str, dict[str, Any]] | None) -> dict[str, Any] | None:
+def examples_of(tx: Transaction, row: EventTypeRow, version: VersionRow) -> list[Any]:
+    """Return the examples for an endpoint that is on this version or, if it has none, those of the newest schema."""
+    own = _listed_examples(_as_object(version)) or ([Raw(version.example_json)] if version.example_json else [])
+    if own or not (schemas := fields_of(tx, row)["schemas"]):
+        return own
     # By length first, so that version 10 follows version 9.
-    return schemas[max(schemas, key=lambda version: (len(version), version))] if schemas else None
+    return _listed_examples(schemas[max(schemas, key=lambda key: (len(key), key))])
+
+
+def _as_object(version: VersionRow) -> dict[str, Any] | None:
+    schema = json.loads(version.schema_json or "null")
+    return {} if schema is True else {"not": {}} if schema is False else schema
+
+
+def _listed_examples(schema: Mapping[str, Any] | None) -> list[Any]:
+    listed = (schema or {}).get("examples")
+    return listed if isinstance(listed, list) else []
 
 
 def list_types(tx: Transaction, window: Window, *, with_archived: bool) -> list[EventTypeRow]:
@@ -68,23 +72,37 @@ def save_type(
         raise NotFound.of("event type", name)
     if must_be == "new" and row is not None and not row.archived:
         raise Conflict("The catalogue already has this type. Change it instead.", code="event_type_exists")
-    if row is not None and (present := fields_of(row)) == {**present, **given}:
+    before = fields_of(tx, row) if row else {"schemas": None}
+    after = {**before, **given}
+    if row is not None and before == after:
         return row, False
     tx.audit("event_type.saved", None, name)
-    columns = _columns(fields_of(row) if row else {"schemas": None}, given)
-    return queries.save(tx.conn, name, position=tx.ids.new("pos"), now=tx.now, **columns), row is None
-
-
-def _columns(before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    after = {**before, **given}
+    schemas = after["schemas"] or {}
+    if schemas:
+        after["schemas"] = {key: schema for key, schema in schemas.items() if key not in _NUMBERS} or None
     columns = {"description": after.pop("description"), "archived": after.pop("archived")}
-    # The native schema is touched only if the schemas change, so that it is still enforced after a new description.
-    if after["schemas"] != before["schemas"]:
-        schema = _newest(after["schemas"])
-        columns |= {"schema_json": None if schema is None else json.dumps(schema), "documents_only": True}
-        if examples := _listed_examples(after["schemas"]):
+    queries.save(tx.conn, name, position=tx.ids.new("pos"), now=tx.now, svix_json=json.dumps(after), **columns)
+    if schemas != (before["schemas"] or {}):
+        _save_versions(tx, name, {int(key): schema for key, schema in schemas.items() if key in _NUMBERS})
+    return find(tx, name), row is None
+
+
+def _save_versions(tx: Transaction, name: str, schemas: Mapping[int, dict[str, Any]]) -> None:
+    """A version whose schema stays the same is left alone, so that it is still enforced."""
+    stored = {it.number: it for it in queries.versions_of(tx.conn, name)}
+    for number in range(FIRST_VERSION, max((*schemas, *stored)) + 1):
+        before, schema = _as_object(stored[number]) if number in stored else None, schemas.get(number)
+        if number in stored and before == schema:
+            continue
+        columns = {"schema_json": None if schema is None else json.dumps(schema), "documents_only": True}
+        if examples := _listed_examples(schema):
             columns["example_json"] = json.dumps(examples[0])
-        elif _listed_examples(before["schemas"]):
+        elif _listed_examples(before):
             # The example came from the old schema, and may not fit the new one.
             columns["example_json"] = None
-    return columns | {"svix_json": json.dumps(after)}
+        queries.save_version(tx.conn, name, number, now=tx.now, **columns)
+    # One that was left out loses only its schema if publishers or endpoints may still depend on it.
+    for number in range(max(stored), max(schemas, default=FIRST_VERSION), -1):
+        if stored[number].downgrade or versions.obstacle_to_deleting(tx, row := find(tx, name), number):
+            break
+        versions.remove_newest(tx, row)

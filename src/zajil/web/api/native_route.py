@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
 from zajil.core import rawjson
 from zajil.manage.endpoints.models import Endpoint
-from zajil.manage.event_types.models import CatalogueEntry
+from zajil.manage.event_types.models import CatalogueEntry, EventTypeVersion
 from zajil.manage.paging import Page
+
+_ShownT = TypeVar("_ShownT", Endpoint, CatalogueEntry, EventTypeVersion)
 
 
 class _ExactRequest(Request):
@@ -38,7 +40,7 @@ class NativeRoute(APIRoute):
         return handler
 
 
-def exactly(shown: Endpoint | CatalogueEntry | Page[Endpoint] | Page[CatalogueEntry], *, status: int = 200) -> Response:
+def exactly(shown: _ShownT | Page[_ShownT], *, status: int = 200) -> Response:
     if isinstance(shown, Page):
         text = f'{{"data":[{",".join(map(_written, shown.data))}],"next_cursor":{json.dumps(shown.next_cursor)}}}'
     else:
@@ -46,7 +48,7 @@ def exactly(shown: Endpoint | CatalogueEntry | Page[Endpoint] | Page[CatalogueEn
     return Response(text, status, media_type="application/json")
 
 
-def _written(shown: Endpoint | CatalogueEntry) -> str:
+def _written(shown: Endpoint | CatalogueEntry | EventTypeVersion) -> str:
     if isinstance(shown, Endpoint):
         rest, texts = shown.model_dump_json(exclude={"filter"}), {"filter": rawjson.join(shown.filter)}
     else:

@@ -11,8 +11,9 @@ from zajil.core.roles import Right
 from zajil.infra.settings.portal import Portal
 from zajil.manage.access.portal import require_offered
 from zajil.manage.event_types import svix
+from zajil.manage.event_types.access import find
 from zajil.manage.event_types.queries import EventTypeRow
-from zajil.manage.event_types.service import delete_event_type, find
+from zajil.manage.event_types.service import delete_event_type
 from zajil.manage.transactions import Transaction
 from zajil.web.svix import paging
 from zajil.web.svix.forms import Body, Query, read_path
@@ -58,8 +59,8 @@ class _DeleteQuery(Query):
     expunge: bool = False
 
 
-def _show(row: EventTypeRow, *, with_content: bool = True) -> dict[str, Any]:
-    fields = svix.fields_of(row)
+def _show(tx: Transaction, row: EventTypeRow, *, with_content: bool = True) -> dict[str, Any]:
+    fields = svix.fields_of(tx, row)
     hosted = {"featureFlags": fields["feature_flags"], "groupName": fields["group_name"]}
     return {
         "name": row.name,
@@ -80,28 +81,30 @@ def list_types(portal: Portal, tx: Transaction, call: Call) -> Reply:
     window = query.window(_CURSOR + r"[\w.-]+", ascending=query.order != "descending")
     window = window._replace(cursor=window.cursor and window.cursor.removeprefix(_CURSOR))
     rows = svix.list_types(tx, window, with_archived=query.include_archived)
-    return query.reply(rows, lambda row: _CURSOR + row.name, lambda row: _show(row, with_content=query.with_content))
+    return query.reply(
+        rows, lambda row: _CURSOR + row.name, lambda row: _show(tx, row, with_content=query.with_content)
+    )
 
 
 def create_type(tx: Transaction, call: Call) -> Reply:
     form = call.body(_EventTypeIn)
     row, _ = svix.save_type(tx, form.name, form.whole(), must_be="new")
-    return Reply(201, _show(row))
+    return Reply(201, _show(tx, row))
 
 
 def get_type(tx: Transaction, call: Call) -> Reply:
-    return Reply(200, _show(find(tx, call.path["event_type_name"])))
+    return Reply(200, _show(tx, find(tx, call.path["event_type_name"])))
 
 
 def upsert_type(tx: Transaction, call: Call) -> Reply:
     name, form = read_path(_Named, call.path).event_type_name, call.body(_Update)
     row, is_new = svix.save_type(tx, name, form.whole(), must_be=None)
-    return Reply(201 if is_new else 200, _show(row))
+    return Reply(201 if is_new else 200, _show(tx, row))
 
 
 def patch_type(tx: Transaction, call: Call) -> Reply:
     row, _ = svix.save_type(tx, call.path["event_type_name"], call.body(_Patch).given(*_NULLABLE), must_be="stored")
-    return Reply(200, _show(row))
+    return Reply(200, _show(tx, row))
 
 
 def delete_type(tx: Transaction, call: Call) -> Reply:

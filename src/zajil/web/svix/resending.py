@@ -15,7 +15,9 @@ from zajil.engine import DeliveryRow, Filter, deliveries
 from zajil.manage import lookups
 from zajil.manage.deliveries.commands import DeliveryCommands, Matches, Verb, apply
 from zajil.manage.endpoints.ping import EndpointTester
-from zajil.manage.event_types import service as event_types
+from zajil.manage.event_types import versions
+from zajil.manage.event_types.access import find
+from zajil.manage.event_types.queries import VersionRow
 from zajil.manage.event_types.svix import examples_of
 from zajil.manage.events.backfill import Backfill
 from zajil.manage.events.models import BackfillForm
@@ -127,8 +129,7 @@ async def replay_missing(backfill: Backfill, call: Call) -> Reply:
 
 async def send_example(tester: EndpointTester, call: Call) -> Reply:
     endpoint, form = await call.endpoint(), call.body(_ExampleIn)
-    listed = await call.caller.read(event_types.find, form.event_type)
-    examples = examples_of(listed)
+    listed, examples = await call.caller.read(_examples, form.event_type)
     if form.payload is None and (form.example_index or 0) >= len(examples):
         raise BadRequest(
             "This type has no such example. List some under `examples` in its schema.", code="invalid_scheme"
@@ -142,6 +143,12 @@ async def send_example(tester: EndpointTester, call: Call) -> Reply:
         await tester.event_types.require_fit_to_send(endpoint.account_id, listed, data)
     result = await tester.send(call.caller, endpoint.id, type=form.event_type, data=data)
     return Reply(200, await call.caller.read(_message_of, result.delivery_id))
+
+
+def _examples(tx: Transaction, type: str) -> tuple[VersionRow, list[Any]]:
+    row = find(tx, type)
+    version = versions.find_version(tx, type, 1)
+    return version, examples_of(tx, row, version)
 
 
 def _message_of(tx: Transaction, delivery_id: str) -> dict[str, Any]:

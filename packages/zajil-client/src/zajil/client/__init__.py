@@ -6,6 +6,7 @@ from zajil.client.events import NewEvent
 from zajil.client.models import (
     Account,
     AccountHealth,
+    AccountOnVersion,
     ApiKey,
     Assignment,
     Attempt,
@@ -20,6 +21,7 @@ from zajil.client.models import (
     EventDetail,
     EventRoute,
     EventType,
+    EventTypeVersion,
     Limits,
     LivePortalLink,
     OAuth2,
@@ -48,6 +50,7 @@ from zajil.client.models import (
 __all__ = [
     "Account",
     "AccountHealth",
+    "AccountOnVersion",
     "ApiKey",
     "Assignment",
     "AsyncZajil",
@@ -63,6 +66,7 @@ __all__ = [
     "EventDetail",
     "EventRoute",
     "EventType",
+    "EventTypeVersion",
     "Limits",
     "LivePortalLink",
     "NewEvent",

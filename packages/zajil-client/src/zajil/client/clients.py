@@ -28,6 +28,7 @@ from zajil.client.rejects import RejectOperations
 from zajil.client.sources import SourceOperations
 from zajil.client.urls import has_usable_address, proxy_for
 from zajil.client.version import __version__
+from zajil.client.versions import VersionOperations
 
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 10
@@ -39,6 +40,7 @@ class _Client(
     AccountOperations,
     EndpointOperations,
     EventOperations,
+    VersionOperations,
     DeliveryOperations,
     PollingOperations,
     SourceOperations,

@@ -16,6 +16,7 @@ from zajil.client.models import Event, EventDetail, EventRoute, EventType, Publi
 
 
 class EventOptions(TypedDict, total=False):
+    version: int | None
     group_id: str | int | None
     group_ids: Sequence[str | int] | None
     tags: Sequence[str] | None
@@ -123,9 +124,21 @@ class EventOperations:
         return Call("PUT", path("/event-types/{}", name), one(EventType), body)
 
     @operation
-    def change_event_type(self, name: str, private: bool) -> Call[EventType]:
-        """Make a type private or public, with the events that are already stored. The rest of it stays."""
-        return Call("PATCH", path("/event-types/{}", name), one(EventType), {"private": private})
+    def change_event_type(
+        self,
+        name: str,
+        private: bool | None = None,
+        *,
+        current_version: int | None = None,
+        enforced: bool | None = None,
+    ) -> Call[EventType]:
+        """Only what is given changes. `private` covers the events that are already stored.
+
+        New endpoints start on `current_version`. `enforced` is whether its schemas refuse the events that do not fit.
+        """
+        given = {"private": private, "current_version": current_version, "enforced": enforced}
+        body = {field: value for field, value in given.items() if value is not None}
+        return Call("PATCH", path("/event-types/{}", name), one(EventType), body)
 
     @listing
     def list_event_types(self) -> Listing[EventType]:

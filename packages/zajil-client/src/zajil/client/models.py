@@ -4,7 +4,7 @@ A later server may add fields, statuses and causes. So unknown fields are kept, 
 A field that an earlier server does not send has a default.
 """
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from pydantic import Field
@@ -23,6 +23,12 @@ class Limits(Model):
     max_endpoints: int | None = None
     max_events_per_second: float | None = None
     retention_days: float | None = None
+
+
+class AccountOnVersion(Model):
+    account_id: str
+    endpoint_ids: list[str]
+    """Those that subscribe to the type, and are on this version."""
 
 
 class ApiKey(Model):
@@ -82,7 +88,11 @@ class EventType(Model):
     json_schema: dict[str, Any] | bool | None = Field(default=None, alias="schema")
     example: Any
     enforced: bool = True
-    """False where the schema came through Svix's API, and so refuses nothing."""
+    """False where a schema refuses nothing, as when it came through Svix's API."""
+    current_version: int = 1
+    """The version that new endpoints start on."""
+    newest_version: int = 1
+    """How many versions it has. `schema` and `example` are the first's."""
     archived: bool = False
     """Whether it was archived through Svix's API."""
     private: bool = False
@@ -136,6 +146,22 @@ class Published(Model):
     id: str
     type: str
     delivery_count: int
+
+
+class EventTypeVersion(Model):
+    type: str
+    version: int
+    json_schema: dict[str, Any] | bool | None = Field(default=None, alias="schema")
+    example: Any
+    downgrade: str | None = None
+    """Shown only to those who may change it."""
+    enforced: bool
+    """False where the schema refuses nothing."""
+    current: bool
+    """Whether new endpoints start on it."""
+    sunset_date: date | None = None
+    """Set if it is deprecated: when its endpoints should have moved."""
+    created_at: datetime
 
 
 class LivePortalLink(Model):

@@ -19,6 +19,7 @@ PARTS = (
     "endpoint_revisions",
     "verification",
     "inbound",
+    "event_versions",
     "partitions",
     "usage",
     "access",

@@ -1,0 +1,68 @@
+"""Which accounts are on each version of a type, and telling them when theirs is deprecated."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, islice
+from operator import attrgetter
+
+from sqlalchemy import Connection
+
+from zajil.core.roles import Right, Scope
+from zajil.db import installation
+from zajil.db.engines.database import Database
+from zajil.journal import Journal
+from zajil.manage.event_types import queries
+from zajil.manage.event_types.access import find
+from zajil.manage.event_types.models import AccountOnVersion
+from zajil.manage.event_types.queries import EventTypeRow, VersionRow
+from zajil.manage.event_types.versions import find_version
+from zajil.manage.paging import Page, PageQuery, page_of
+from zajil.manage.transactions import Transaction
+
+_NOTICES_AT_ONCE = 50
+
+
+def list_accounts(tx: Transaction, name: str, number: int, query: PageQuery) -> Page[AccountOnVersion]:
+    tx.actor.require(Right.OPERATE)
+    row = find(tx, name)
+    find_version(tx, name, number)
+    found = list(islice(_accounts_on(tx.conn, row, number, after=query.cursor or ""), query.window.limit))
+    return page_of(query, found, lambda it: it, order="account_id")
+
+
+def count_endpoints(tx: Transaction, name: str) -> Counter[int]:
+    """Return how many subscribed endpoints are on each version."""
+    tx.actor.require(Right.OPERATE)
+    return Counter(it.version for it in queries.subscribers(tx.conn, find(tx, name)))
+
+
+async def notify_some(db: Database, journal: Journal) -> bool:
+    """Tell the next few accounts that are on a deprecated version, and return whether more may be left."""
+    if (found := await db.read(_next_to_tell)) is None:
+        return False
+    await db.write(_tell, journal, *found)
+    return True
+
+
+def _next_to_tell(conn: Connection) -> tuple[VersionRow, int, list[str]] | None:
+    version = queries.next_with_notices_due(conn)
+    if version is None or (row := queries.get(conn, Scope(None), version.name)) is None:
+        return None
+    # Accounts may not learn of a private type.
+    accounts = () if row.private else _accounts_on(conn, row, version.number, after=version.notified_through or "")
+    return version, row.history.current, [it.account_id for it in islice(accounts, _NOTICES_AT_ONCE)]
+
+
+def _tell(conn: Connection, journal: Journal, version: VersionRow, current: int, account_ids: list[str]) -> None:
+    installation.lock(conn)
+    if not queries.mark_notified_if_unchanged(conn, version, through=account_ids[-1] if account_ids else None):
+        return
+    facts = {"type": version.name, "version": str(version.number), "date": version.sunset_date or ""}
+    for account_id in account_ids:
+        journal.notify(conn, account_id, "version.deprecated", facts | {"current": str(current)})
+
+
+def _accounts_on(conn: Connection, row: EventTypeRow, number: int, *, after: str) -> Iterator[AccountOnVersion]:
+    on_it = (it for it in queries.subscribers(conn, row, after=after) if it.version == number)
+    for account_id, its in groupby(on_it, attrgetter("account_id")):
+        yield AccountOnVersion(account_id=account_id, endpoint_ids=[it.endpoint_id for it in its])
