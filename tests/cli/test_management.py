@@ -149,7 +149,7 @@ def test_an_import_keeps_an_examples_numbers_and_a_types_privacy(run, server):
         headers={"Authorization": f"Bearer {server.key}"},
         trust_env=False,
     )
-    assert '"total": 10.50' in stored.text and stored.json()["private"]
+    assert '"total":10.50' in stored.text and stored.json()["private"]
     assert "--yes" in run.error("event-types", "change", "kept.apart", "--public")
     assert not run.json("event-types", "change", "kept.apart", "--public", "--yes")["private"]
 

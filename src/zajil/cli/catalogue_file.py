@@ -1,48 +1,60 @@
 """The event types of a file, or of a catalogue that ships with Zajil, each checked as the server will check it."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
-from zajil.cli.json_file import Item, Place, read_items
+from zajil.cli.document_file import read_documents
 from zajil.cli.output import fail
+from zajil.cli.spec_file import types_in_spec
+from zajil.core.documents import Document, to_json
 from zajil.core.errors import Invalid
 from zajil.core.forms import EventType
 from zajil.core.validation import to_invalid
 from zajil.engine.publish.catalogue import check_example_now, compile_schema
 from zajil.manage import event_types
-from zajil.manage.event_types.models import EventTypeForm, WrittenEventType, as_written
+from zajil.manage.event_types.models import EventTypeForm, WrittenEventType
+from zajil.manage.event_types.specs.importing import is_spec
 
 _SHIPPED = {file.stem: file for file in sorted((Path(event_types.__file__).parent / "catalogues").glob("*.json"))}
+_LIKE = '{"name": "order.paid", "description": "..."}'
 
 
 class NamedType(EventTypeForm):
     name: EventType
 
 
-def read_catalogue(source: str) -> dict[str, WrittenEventType]:
+def read_catalogue(source: str, *, unwrap: bool | None) -> dict[str, WrittenEventType]:
     """A shipped catalogue's name wins over a file's: write `./telm` for the file."""
     if source not in (*_SHIPPED, "-") and not Path(source).exists():
         fail(f"There is no file or catalogue {source!r}. Give a path, or one of: {', '.join(_SHIPPED)}.")
-    places: dict[str, Place] = {}
-    types = {}
-    for item in read_items(str(_SHIPPED.get(source, source))):
-        type = _check(item)
-        types[type.name] = as_written(type, item.text.encode())
-        if type.name in places:
-            fail(f"{item.place}: name: Line {places[type.name].line} has {type.name} too. Keep one of them.")
-        places[type.name] = item.place
+    file, places, types = str(_SHIPPED.get(source, source)), dict[str, str](), {}
+    for document in read_documents(file):
+        for place, fields in types_in_spec(document, file, unwrap=unwrap) if is_spec(document) else _listed(document):
+            name, type = _check(place, fields)
+            if name in places:
+                fail(f"{place}: name: Line {places[name].rpartition(', line ')[2]} has {name} too. Keep one of them.")
+            places[name], types[name] = place, type
     if not types:
-        fail('There are no event types to import. Write each like {"name": "order.paid", "description": "..."}.')
+        fail(f"There are no event types to import. Give OpenAPI or AsyncAPI, or write each like {_LIKE}.")
     return types
 
 
-def _check(item: Item) -> NamedType:
+def _listed(document: Document) -> Iterator[tuple[str, Any]]:
+    if not isinstance(document.value, list):
+        yield document.place(), document.value
+        return
+    for at, fields in enumerate(document.value):
+        # Many may share a line.
+        yield f"{document.place(at)}, item {at + 1}", fields
+
+
+def _check(place: str, fields: Any) -> tuple[str, WrittenEventType]:
     try:
-        fields = json.loads(item.text)
-        if not isinstance(fields, dict):
-            raise Invalid('An event type is an object like {"name": "order.paid", "description": "..."}.')
+        if not isinstance(fields, dict) or fields.keys().isdisjoint(("name", "description")):
+            raise Invalid(f"An event type is an object like {_LIKE}, and a document has an openapi or asyncapi line.")
         # So that what `zajil event-types list --json` prints can be imported elsewhere.
         fields.pop("created_at", None)
         fields.pop("archived", None)
@@ -52,14 +64,13 @@ def _check(item: Item) -> NamedType:
             )
             raise Invalid(reason, field="enforced")
         type = NamedType.model_validate(fields)
-        if type.json_schema is not None:
-            compile_schema(schema := json.dumps(type.json_schema))
-            if type.example is not None:
-                check_example_now(type.name, schema, json.dumps(type.example).encode())
+        schema, example = (None if it is None else to_json(it) for it in (fields.get("schema"), fields.get("example")))
+        if schema:
+            compile_schema(schema)
+            if example:
+                check_example_now(type.name, schema, example.encode())
     except ValidationError as error:
-        fail(f"{item.place}: {to_invalid(error.errors()[0]).detail}")
+        fail(f"{place}: {to_invalid(error.errors()[0]).detail}")
     except Invalid as error:
-        fail(f"{item.place}: {error.detail}")
-    except (ValueError, RecursionError):
-        fail(f"{item.place}: It holds a number that is too long, or is nested too deeply. Simplify it.")
-    return type
+        fail(f"{place}: {error.detail}")
+    return type.name, WrittenEventType(type.description, schema, example, type.private)

@@ -13,15 +13,20 @@ _LARGEST_BYTES = 20 * 2**20
 
 def read_documents(file: str) -> list[Document]:
     """`-` is standard input. A fault ends the command, naming its line."""
+    try:
+        return load_documents(file)
+    except Invalid as error:
+        fail(error.detail)
+
+
+def load_documents(file: str) -> list[Document]:
+    """The same, but a fault raises `Invalid`."""
     name = "standard input" if file == "-" else file
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
             content = stream.read(_LARGEST_BYTES + 1)
     except OSError as error:
-        fail(f"Cannot read {name}: {error.strerror}. Check the path.")
+        raise Invalid(f"Cannot read {name}: {error.strerror}. Check the path.") from None
     if len(content) > _LARGEST_BYTES:
-        fail(f"{name} is over 20 MiB. Check the path, or split the file.")
-    try:
-        return parse_documents(content, name)
-    except Invalid as error:
-        fail(error.detail)
+        raise Invalid(f"{name} is over 20 MiB. Check the path, or split the file.")
+    return parse_documents(content, name)

@@ -47,15 +47,26 @@ def change(
 def import_(
     source: Annotated[
         str,
-        typer.Argument(metavar="FILE|NAME", help="A JSON file, or a shipped catalogue: inbound, rolchat, telm, zajil."),
+        typer.Argument(
+            metavar="FILE|NAME",
+            help="OpenAPI, AsyncAPI or a list of types, in YAML or JSON. Or one of: inbound, rolchat, telm, zajil.",
+        ),
     ],
+    unwrap: Annotated[
+        bool | None,
+        typer.Option(
+            "--data-only/--whole-body",
+            help="Which part of a document's bodies is published. The default is data, where the rest is an envelope.",
+            show_default=False,
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Add or replace many types. All are checked before any is saved."""
     from zajil.cli.catalogue_file import read_catalogue
     from zajil.client import ZajilError
 
-    types = read_catalogue(source)
+    types = read_catalogue(source, unwrap=unwrap)
     with connect() as zajil:
         for saved, (name, type) in enumerate(types.items()):
             schema, example = (None if text is None else text.encode() for text in (type.schema, type.example))
