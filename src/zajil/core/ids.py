@@ -28,12 +28,13 @@ class Ids:
         self._stem = ""
         self._stem_number = self._count = 0
 
-    def new(self, prefix: str) -> str:
+    def new(self, prefix: str, now: Micros | None = None) -> str:
+        """A caller that has just read the clock may pass what it read."""
         # An event takes three ids, and making each from scratch would be a twentieth of its whole cost. So a
         # millisecond's ids share one random ULID, and count in its last two digits.
         with self._lock:
-            millisecond = self._clock.now() // MILLISECOND
-            if millisecond != self._millisecond:
+            millisecond = (now or self._clock.now()) // MILLISECOND
+            if millisecond > self._millisecond:
                 self._millisecond, self._count = millisecond, 0
                 self._stem_number = millisecond << 70 | self._chance.getrandbits(69)
             elif self._count == len(_ENDINGS):

@@ -6,6 +6,7 @@ Parsing and dumping again would round long numbers, rewrite escapes and refuse h
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -44,7 +45,7 @@ def refuse_constant(name: str) -> NoReturn:
 _skim = json.JSONDecoder(
     parse_int=len, parse_float=len, object_pairs_hook=len, parse_constant=refuse_constant
 ).raw_decode
-_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_container = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 # It builds every member before they can be counted.
 _LONGEST_SPLIT_AT_ONCE = 256 * 2**10
 
@@ -60,9 +61,11 @@ def split(text: str, *, depth: int, max_items: int = 10_000) -> Node:
 
     `max_items` bounds the items of all opened containers together. Raises `JsonError`.
     """
-    members = _split_at_once(text) if depth == 1 and len(text) <= _LONGEST_SPLIT_AT_ONCE else None
-    if members and len(members) <= max_items:
-        return members
+    if depth and len(text) <= _LONGEST_SPLIT_AT_ONCE:
+        with suppress(ValueError, RecursionError, msgspec.MsgspecError):
+            node, count = _split_at_once(text, depth)
+            if count <= max_items:
+                return node
     node, end = _read(text, _skip(_SPACE, text, 0), depth, iter(range(max_items)))
     if (end := _skip(_SPACE, text, end)) != len(text):
         raise JsonError("Unexpected text after the value", end)
@@ -80,16 +83,22 @@ def join(value: Any) -> str:
     return json.dumps(value, allow_nan=False)
 
 
-def _split_at_once(text: str) -> dict[str, Node] | None:
-    """msgspec is many times as quick, but it refuses half an emoji, and its errors say less. `None` is any doubt."""
-    try:
-        members = {name: str(value, "utf-8") for name, value in _members(text).items()}
-    except (ValueError, RecursionError, msgspec.MsgspecError):
-        return None
+def _split_at_once(text: str, depth: int) -> tuple[Node, int]:
+    """Open an object or an array, and count the items opened. Any doubt raises, and the text is then read slowly.
+
+    msgspec is many times as quick, but it refuses half an emoji, and its errors say less.
+    """
+    container = _container(text)
+    values = [str(value, "utf-8") for value in (container.values() if isinstance(container, dict) else container)]
     # It also keeps only the last of two members with one name, which leaves a comma unaccounted for.
-    if text.count(",") != sum(value.count(",") for value in members.values()) + len(members) - 1:
-        return None
-    return {name: Raw(value) for name, value in members.items()}
+    if isinstance(container, dict) and text.count(",") != sum([it.count(",") for it in values]) + len(values) - 1:
+        raise ValueError("A name may appear twice")
+    nodes, count = [], len(values)
+    for value in values:
+        node, inner = _split_at_once(value, depth - 1) if depth > 1 and value[0] in "{[" else (Raw(value), 0)
+        nodes.append(node)
+        count += inner
+    return dict(zip(container, nodes, strict=True)) if isinstance(container, dict) else nodes, count
 
 
 def _skip(passed: re.Pattern[str], text: str, at: int) -> int:

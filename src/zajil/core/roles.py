@@ -78,7 +78,8 @@ class Actor:
             return self.scope
         if self.scope.account_id not in (None, account_id):
             raise NotFound.of("account", account_id)
-        return replace(self.scope, account_id=account_id)
+        # Every publish comes this way, and `replace` would take ten times as long.
+        return Scope(account_id, self.scope.endpoint_id, self.scope.sees_private, self.scope.feature_flags)
 
     def require_staff(self) -> Scope:
         if not self.is_staff:

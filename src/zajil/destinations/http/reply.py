@@ -1,8 +1,11 @@
 """Read what a receiver answered. Once a final status is read it decides, however the rest of the reply goes."""
 
+from collections.abc import Sequence
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from http import HTTPStatus
+from typing import NamedTuple, TypeAlias
 
 import pycurl
 
@@ -19,10 +22,34 @@ _SWITCHING_PROTOCOLS = 101
 _NO_CONTENT = 204
 _BLANK = ("\r", "")
 
+_Headers: TypeAlias = Sequence[tuple[str, str]]
+
+
+class _Head(NamedTuple):
+    status: int
+    headers: _Headers
+    is_whole: bool
+    framing_fault: str | None
+
 
 def read_reply(connection: Connection, ending: Ending | None, *, seconds: float) -> Outcome | None:
     """Return `None` if no final status came. The outcome's `error` says what was wrong with the reply."""
-    lines = iter(connection.head.decode(errors="surrogateescape").split("\n")[:-1])
+    if (head := _read_head(bytes(connection.head))) is None:
+        return None
+    status, headers, is_whole, fault = head
+    if ending:
+        fault = _describe(ending, "body" if is_whole else "headers", seconds)
+    elif not is_whole:
+        fault = "The connection closed within the reply's headers."
+    elif not fault and connection.socket == NO_SOCKET:
+        fault = _excess_fault(connection, status, headers)
+    return Outcome(status_code=status, headers=headers, body=connection.body, error=fault)
+
+
+# Many receivers give the same head for a second at a time.
+@lru_cache(maxsize=16)
+def _read_head(head: bytes) -> _Head | None:
+    lines = iter(head.decode(errors="surrogateescape").split("\n")[:-1])
     for line in lines:
         code = line.partition(" ")[2].lstrip()[:3]
         if line[:5].upper() != "HTTP/" or not code.isdecimal():
@@ -37,23 +64,15 @@ def read_reply(connection: Connection, ending: Ending | None, *, seconds: float)
         return None
 
     headers = []
-    whole = False
+    is_whole = False
     for line in lines:
         name, colon, value = line.partition(":")
         if colon:
             headers.append((name, value.strip(" \t\r")))
         elif line in _BLANK:
-            whole = True
+            is_whole = True
             break
-    if ending:
-        fault = _describe(ending, "body" if whole else "headers", seconds)
-    elif not whole:
-        fault = "The connection closed within the reply's headers."
-    else:
-        fault = _framing_fault(status, headers)
-        if not fault and connection.socket == NO_SOCKET:
-            fault = _excess_fault(connection, status, headers)
-    return Outcome(status_code=status, headers=headers, body=connection.body, error=fault)
+    return _Head(status, tuple(headers), is_whole, _framing_fault(status, headers))
 
 
 def header(reply: Outcome, name: str) -> str:
@@ -78,7 +97,7 @@ def describe_status(status: int) -> str:
     return f"{answer} Redirects are never followed: save the final URL." if 300 <= status < 400 else answer
 
 
-def _framing_fault(status: int, headers: list[tuple[str, str]]) -> str | None:
+def _framing_fault(status: int, headers: _Headers) -> str | None:
     lengths, is_chunked = [], False
     for name, value in headers:
         if (lowered := name.lower()) == "content-length":
@@ -92,7 +111,7 @@ def _framing_fault(status: int, headers: list[tuple[str, str]]) -> str | None:
     return None
 
 
-def _excess_fault(connection: Connection, status: int, headers: list[tuple[str, str]]) -> str | None:
+def _excess_fault(connection: Connection, status: int, headers: _Headers) -> str | None:
     if status != _NO_CONTENT:
         return "The reply went on after its announced end." if connection.overran else None
     if connection.overran if connection.traced else _closed_unasked(connection, headers):
@@ -100,7 +119,7 @@ def _excess_fault(connection: Connection, status: int, headers: list[tuple[str, 
     return None
 
 
-def _closed_unasked(connection: Connection, headers: list[tuple[str, str]]) -> bool:
+def _closed_unasked(connection: Connection, headers: _Headers) -> bool:
     """After a whole request and a 204, libcurl closes only if the reply asks it to, or if more bytes came."""
     info = connection.curl.getinfo
     return bool(

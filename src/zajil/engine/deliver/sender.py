@@ -74,7 +74,7 @@ class Sender:
     def _same_attempt(self, first: Attempt, delivery: Delivery) -> Attempt:
         # This runs for each event of a batch, and `dataclasses.replace` would take four times as long.
         return Attempt(
-            id=self.ids.new("att"),
+            id=self.ids.new("att", first.started_at),
             delivery_id=delivery.id,
             number=delivery.attempt_count + 1,
             url=first.url,
@@ -127,7 +127,7 @@ class Sender:
     def blank_attempt(self, endpoint: Endpoint, delivery: Delivery) -> Attempt:
         now = self.clock.now()
         return Attempt(
-            id=self.ids.new("att"),
+            id=self.ids.new("att", now),
             delivery_id=delivery.id,
             number=delivery.attempt_count + 1,
             url=delivery.run_url or endpoint.url,

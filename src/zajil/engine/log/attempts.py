@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, select, true, update
 from sqlalchemy import insert as insert_into
 
-from zajil.core.clock import MINUTE
+from zajil.core.clock import MINUTE, SECOND
 from zajil.core.deliveries import Attempt, Delivery
-from zajil.core.ids import first_id_at, made_at, pack_id
+from zajil.core.ids import first_id_at, pack_id
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import attempts, deliveries, queue
 from zajil.engine.log import packing, templates
@@ -63,9 +63,9 @@ class Packer:
         templates.save(conn, ((key, it, id) for (key, it), id in self._newest_users.items() if key in endpoint_keys))
 
 
-def is_late(delivery: Delivery, attempt: Attempt) -> bool:
+def is_late(attempt: Attempt, delivery_second: int) -> bool:
     """A first success is found by its delivery's id if it came soon after, and then needs no index entry."""
-    return attempt.number > 1 or attempt.cause is not None or attempt.started_at - made_at(delivery.id) > MINUTE
+    return attempt.number > 1 or attempt.cause is not None or attempt.started_at - delivery_second * SECOND > MINUTE
 
 
 def insert(conn: Connection, packer: Packer, made: Iterable[tuple[Delivery, Attempt]]) -> None:

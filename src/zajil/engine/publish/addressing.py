@@ -64,7 +64,7 @@ def add_deliveries(
     size = len(event.data)
     for recipient in recipients:
         delivery = Delivery(
-            ids.new("dlv"),
+            ids.new("dlv", now),
             recipient.account_id,
             recipient.endpoint_id,
             event,

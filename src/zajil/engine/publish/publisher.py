@@ -84,7 +84,7 @@ class Publisher:
                 weigh=attrgetter("weight"),
                 owner=attrgetter("request.account_id"),
             )
-            for commit in (partial(self._commit, may_lease=True), self._commit_large)
+            for commit in (partial(self._commit, is_small=True), self._commit_large)
         )
 
     async def accept(self, request: PublishRequest) -> list[Receipt | None]:
@@ -240,12 +240,12 @@ class Publisher:
 
     async def _commit_large(self, group: Sequence[Routed]) -> list[Outcome]:
         async with self._turn_for_large_commit():
-            return await self._commit(group, may_lease=False)
+            return await self._commit(group, is_small=False)
 
-    async def _commit(self, group: Sequence[Routed], *, may_lease: bool) -> list[Outcome]:
+    async def _commit(self, group: Sequence[Routed], *, is_small: bool) -> list[Outcome]:
         await self._db.require_room()
         dispatch = None
-        if may_lease and (worker := self.worker):
+        if is_small and (worker := self.worker):
             if self._left_some_to_claim:
                 # Direct dispatch cannot overtake a backlog. Unless the worker may clear it first, each commit
                 # finds one and adds to it, and direct dispatch stays off for as long as the load lasts.
@@ -253,13 +253,14 @@ class Publisher:
             dispatch = worker.new_reservation()
             worker.starts.allow_more(len(group))
         try:
-            stored = await self._db.write(self.writer.store, group, dispatch)
+            store = self._db.inline(self.writer.store) if is_small else self.writer.store
+            stored = await self._db.write(store, group, dispatch)
             if dispatch:
                 dispatch.commit()
         finally:
             if dispatch:
                 dispatch.release()
-        if may_lease:
+        if is_small:
             self._left_some_to_claim = bool(stored.wakeups)
         self.announce(stored)
         return stored.outcomes

@@ -208,7 +208,7 @@ class _Rows:
         occurred_at = now if new.occurred_at is None else new.occurred_at
         group_json = group_to_json(new.group_id)
         event = Event(
-            self._ids.new("evt"), new.type, occurred_at, group_json, new.data, new.trace_context, new.ordering_key
+            self._ids.new("evt", now), new.type, occurred_at, group_json, new.data, new.trace_context, new.ordering_key
         )
         event.account_id = account_id
         receipt = Receipt(event.id, event.type, route.delivery_count())

@@ -234,7 +234,7 @@ def _finishing(
     packer: attempts.Packer, delivery: Delivery, attempt: Attempt, decision: RetryDecision
 ) -> tuple[object, ...]:
     id = pack_id(delivery.id)
-    start = id, id_second(id), delivery.lease_token
+    start = id, (second := id_second(id)), delivery.lease_token
     if decision.status == "skipped":
         return (*start, SKIPPED, attempt.ended_at, delivery.attempt_count, *[None] * 7)
     outcome = DEAD if decision.status == "dead" else attempt.status_code or ACKNOWLEDGED
@@ -246,7 +246,7 @@ def _finishing(
         attempt.status_code,
         attempt.started_at,
         attempt.cause,
-        attempts.is_late(delivery, attempt) or None,
+        attempts.is_late(attempt, second) or None,
         pack_id(attempt.id),
         packer.pack(delivery, attempt),
         packed_batch(delivery.batch_id),

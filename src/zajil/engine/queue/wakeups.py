@@ -16,8 +16,9 @@ Wakeup: TypeAlias = tuple[str, str]
 # PostgreSQL takes 8,000 bytes in one notification, and a wake-up is at most 130.
 _WAKEUPS_PER_MESSAGE = 60
 _MESSAGES_AT_ONCE = 20
-# Each message costs its readers a transaction, so under load the wake-ups of several commits share one.
-_BETWEEN_MESSAGES_SECONDS = 0.005
+# Each message costs its readers a transaction, so under load the wake-ups of several commits share one. The pause
+# after a message grows with the wake-ups that it stood for, which keeps it short while there are few.
+_PAUSE_SECONDS, _PAUSE_FOR_A_WAKEUP_SECONDS, _LONGEST_PAUSE_SECONDS = 0.005, 0.002, 0.06
 
 
 class Wakeups:
@@ -25,6 +26,7 @@ class Wakeups:
         self._db = db
         self._unsent: set[Wakeup] = set()
         self._unsent_since: Micros = 0
+        self._unsent_count = 0
         self._sending: asyncio.Task[None] | None = None
         self.dispatcher: Callable[[Iterable[Wakeup], Micros], None] | None = None
         self.is_local: Callable[[str], bool] = lambda endpoint_id: False
@@ -45,6 +47,7 @@ class Wakeups:
             return
         self._unsent_since = min(since, self._unsent_since) if self._unsent else since
         self._unsent.update(wakeups)
+        self._unsent_count += len(wakeups)
         if self._sending is None or self._sending.done():
             self._sending = asyncio.create_task(self._send())
 
@@ -53,11 +56,11 @@ class Wakeups:
         with suppress(Unavailable):
             while self._unsent:
                 wakeups, self._unsent = list(self._unsent)[: _WAKEUPS_PER_MESSAGE * _MESSAGES_AT_ONCE], set()
-                since = self._unsent_since
+                since, count, self._unsent_count = self._unsent_since, self._unsent_count, 0
                 for start in range(0, len(wakeups), _WAKEUPS_PER_MESSAGE):
                     pairs = map(" ".join, wakeups[start : start + _WAKEUPS_PER_MESSAGE])
                     await self._db.notify(",".join((str(since), *pairs)))
-                await asyncio.sleep(_BETWEEN_MESSAGES_SECONDS)
+                await asyncio.sleep(min(_PAUSE_SECONDS + count * _PAUSE_FOR_A_WAKEUP_SECONDS, _LONGEST_PAUSE_SECONDS))
 
     async def listen(self) -> None:
         await self._db.listen(self._on_message)
