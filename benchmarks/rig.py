@@ -43,6 +43,8 @@ class Load:
     fan_out: int = 1
     sent: int = 0
     connections: int = _CONNECTIONS
+    warm_up: int = 0
+    """How many requests to send, at least, before any run counts."""
 
 
 def publishing(server: Server, receiver: Receiver, *bodies: bytes, account: str = "acme", fan_out: int = 1) -> Load:
@@ -175,6 +177,9 @@ class Rig:
         """Warm each load up, run them in turn, and return each one's runs."""
         for load in loads:
             self.run(load, 1)
+            # Each of a server's processes reads an account when it first meets it, and that is not what is measured.
+            while load.sent < load.warm_up:
+                self.run(load, 1)
         rounds = [[self.run(load, seconds) for load in loads] for _ in range(self.pairs)]
         return [list(runs) for runs in zip(*rounds, strict=True)]
 

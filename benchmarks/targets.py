@@ -53,7 +53,7 @@ def _mixed_load(rig: Rig, *, flags: tuple[str, ...] = (), release: bool = False)
     with rig.seeded(receiver.url, *flags, release=release, accounts=ACCOUNTS) as server:
         bodies = random.Random(0).choices(real_events(), k=ACCOUNTS)
         requests = [request(server.events_url(account_id(n)), body, server.publisher) for n, body in enumerate(bodies)]
-        yield Load(server.url, server.pid, requests, receiver, fan_out=ENDPOINTS_IN_EACH_ACCOUNT)
+        yield Load(server.url, server.pid, requests, receiver, fan_out=ENDPOINTS_IN_EACH_ACCOUNT, warm_up=4 * ACCOUNTS)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from zajil.engine.intake.message import Message, Position, as_text
 # It would log each of its many retries. The consumer logs once that it is failing, and why.
 logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
 
-_MOST_MESSAGES = 500
+_MOST_MESSAGES = 4_000
 _MOST_BYTES_FETCHED = 4 * 2**20
 _CLOSING_SECONDS = 3
 _REBALANCED = (kafka_errors.CommitFailedError, kafka_errors.IllegalStateError)
@@ -71,6 +71,7 @@ async def connect(connecting: Connecting[KafkaConsumer]) -> AsyncIterator[KafkaR
         auto_offset_reset="earliest",
         isolation_level="read_committed",
         fetch_max_bytes=_MOST_BYTES_FETCHED,
+        max_partition_fetch_bytes=_MOST_BYTES_FETCHED,
         request_timeout_ms=20_000,
         heartbeat_interval_ms=1000,
         metadata_max_age_ms=30_000,
