@@ -10,6 +10,7 @@ from zajil.db.tables import metadata
 from zajil.infra.compression import decompress_json
 
 MINUTE, HOUR, DAY = 60, 3600, 24 * 3600
+READINGS = ("payloads.viewed", "payloads.searched", "deliveries.exported")
 OF_THE_INSTALLATION = {
     "installation",
     "issued_keys",
@@ -37,9 +38,9 @@ async def new_key(zajil, role, account_id="acme", **fields):
 
 
 async def audit_log(zajil, account="acme", *, action=None):
-    """Oldest first."""
+    """Oldest first. The test's own readings of payloads are left out, unless they are asked for."""
     entries = (await zajil.get(f"/accounts/{account}/audit", limit=250))["data"]
-    return [entry for entry in reversed(entries) if action in (None, entry["action"])]
+    return [it for it in reversed(entries) if (it["action"] == action if action else it["action"] not in READINGS)]
 
 
 async def all_rows(zajil):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.manage.kit import all_rows, bearer, new_key, refusal
+from tests.manage.kit import READINGS, all_rows, bearer, new_key, refusal
 from tests.manage.routes import KEYLESS, ROLES, RULES, Tenant, names_in, openapi_document, operations, send
 
 TRAFFIC = {
@@ -27,7 +27,8 @@ async def test_each_role_can_do_all_that_it_may_and_each_change_is_audited(start
     zajil = await start()
     tenant = await Tenant.create(zajil, "acme", receiver.url)
     key_ids = {key["role"]: key["id"] for key in (await zajil.get("/keys"))["data"]}
-    newest = "SELECT id, action, actor, account_id, target FROM audit ORDER BY id DESC LIMIT 1"
+    changes = f"FROM audit WHERE action NOT IN {READINGS}"
+    newest = f"SELECT id, action, actor, account_id, target {changes} ORDER BY id DESC LIMIT 1"
 
     for route, rule in RULES.items():
         request = None

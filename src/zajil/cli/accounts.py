@@ -111,11 +111,23 @@ def delete(account: Account, yes: Yes = False, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def audit(account: Account, limit: Limit = 50, as_json: AsJson = False) -> None:
-    """List who did what in an account."""
+def audit(
+    account: Annotated[
+        str | None, typer.Argument(metavar="[ACCOUNT]", help="Without it, the whole log. That is for the operator.")
+    ] = None,
+    action: Annotated[str | None, keyword("Only this action, such as payloads.viewed.")] = None,
+    deleted: Annotated[bool, typer.Option("--deleted", help="The account may have been deleted.")] = False,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List who did what, and what it changed."""
+    columns = ("at", "actor", "action", "target", "details", "changes")
     with connect() as zajil:
-        columns = ("at", "actor", "action", "target", "details")
-        show_all(zajil.list_audit(account), as_json, columns, limit=limit, none="No audit entries.")
+        if account is None or deleted:
+            found, shown = zajil.list_all_audit(account_id=account, action=action), ("account_id", *columns)
+            show_all(found, as_json, shown, limit=limit, none="No audit entries.")
+        else:
+            show_all(zajil.list_audit(account, action=action), as_json, columns, limit=limit, none="No audit entries.")
 
 
 @app.command()

@@ -8,6 +8,7 @@ from zajil.core.profiles import Profile
 
 TYPE_PATTERN = r"^[A-Za-z0-9_.-]{1,200}$"
 OWN_PREFIX = "zajil."
+AUDIT_RECORDED = "zajil.audit.recorded"
 PLUGIN_PREFIX = "plugin."
 RESERVED_PREFIXES = (OWN_PREFIX, PLUGIN_PREFIX)
 

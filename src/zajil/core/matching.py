@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias
 
-from zajil.core.events import OWN_PREFIX
+from zajil.core.events import AUDIT_RECORDED, OWN_PREFIX
 
 EVERYTHING = "*"
 SUBSCRIPTION_PATTERN = r"^([A-Za-z0-9_.-]{1,200}|[A-Za-z0-9_.-]{1,198}\.\*|\*)$"
@@ -54,6 +54,9 @@ class Subscription:
 @lru_cache(maxsize=256)
 def patterns_matching(type: str, alias: str | None = None) -> tuple[str, ...]:
     """Return every entry of `event_types` that would match this type or its alias, each once."""
+    if type == AUDIT_RECORDED:
+        # It tells of every account, so no wildcard may bring it to an endpoint that was made for something else.
+        return (type,)
     if alias:
         return tuple(dict.fromkeys(patterns_matching(type) + patterns_matching(alias)))
     prefixes = (type[: at + 1] + "*" for at, character in enumerate(type) if character == ".")

@@ -9,13 +9,14 @@ from sqlalchemy import Connection
 
 from zajil.core.clock import Clock
 from zajil.core.deliveries import Attempt
-from zajil.core.events import OWN_PREFIX
+from zajil.core.events import AUDIT_RECORDED, OWN_PREFIX
 from zajil.core.health import DisabledReason
 from zajil.core.ids import Ids
 from zajil.core.roles import Actor
 from zajil.db import privacy, private_endpoints
 from zajil.infra.logs import log
-from zajil.journal import queries, system_events
+from zajil.journal import audit, queries, system_events
+from zajil.journal.changes import Changes
 from zajil.journal.notices import WORDINGS
 from zajil.journal.queries import PendingEvent
 from zajil.journal.system_events import DeadLetter
@@ -31,21 +32,37 @@ class Journal:
     """The account that also gets the system events about other accounts' endpoints."""
 
     def audit(
-        self, conn: Connection, actor: Actor, action: str, account_id: str | None, target: str, /, **details: Any
+        self,
+        conn: Connection,
+        actor: Actor,
+        action: str,
+        account_id: str | None,
+        target: str,
+        /,
+        *,
+        changes: Changes | None = None,
+        operator_only: bool = False,
+        **details: Any,
     ) -> None:
         """Record who did what to which thing. `details` may name fields, but never hold a secret."""
-        queries.add_audit_entry(
-            conn,
+        entry = audit.AuditRow(
             id=self.ids.new("aud"),
             account_id=account_id,
             at=self.clock.now(),
             actor=actor.name,
             actor_label=actor.label,
+            actor_role=actor.role,
             action=action,
             target=target,
+            target_name=audit.name_of_target(conn, action, account_id, target),
             details=details,
-            private=queries.is_private_action(conn, action, target, details),
+            changes=changes or None,
+            private=operator_only or audit.is_private_action(conn, action, target, details),
         )
+        audit.add(conn, entry)
+        if self.operator_account and audit.is_streamed(conn, self.operator_account):
+            # Viewers can read that account's events, so it carries only what a viewer may see.
+            self._add_events(conn, AUDIT_RECORDED, [(self.operator_account, entry.shown_to(None))])
 
     def notify(self, conn: Connection, account_id: str | None, kind: str, facts: Mapping[str, str]) -> None:
         """Add a notice for the console and for the account's admins by mail.

@@ -1,5 +1,6 @@
 """Notices: what an account's admins, or the operator, must hear of. Each is shown in the console and mailed."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -67,6 +68,16 @@ WORDINGS = {
     ),
 }
 
+# What stands for an `actor` that is only an id, by its kind and by whether the notice has an `actor_name` too.
+UNNAMED_ACTORS = {
+    ("operator", False): "The operator",
+    ("key", False): "Whoever holds the key {actor}",
+    ("key", True): "Whoever holds the key {actor_name}",
+    ("link", False): "Someone signed in to the portal",
+    ("link", True): "Someone signed in to the portal with a link from {actor_name}",
+}
+_ONLY_AN_ID = re.compile(r"operator|(key|link)_[0-9A-Z]{26}")
+
 
 def about_endpoint(id: str, url: str) -> dict[str, str]:
     """The path is left out: in some services' URLs it is the credential."""
@@ -77,13 +88,17 @@ def about_failures(id: str, url: str, *, count: int, since: Micros) -> dict[str,
     return about_endpoint(id, url) | {"failure_count": str(count), "since": rfc3339(since - since % SECOND)}
 
 
-def wording_of(kind: str, locale: Locale) -> Wording:
+def wording_of(kind: str, facts: Mapping[str, str], locale: Locale) -> Wording:
     """Return the translated templates, with their placeholders not yet filled in."""
-    return Wording(*map(translations(locale, "notices").gettext, WORDINGS[kind]))
+    translated, actor = translations(locale, "notices").gettext, "{actor}"
+    if _ONLY_AN_ID.fullmatch(id := facts.get("actor", "")):
+        actor = translated(UNNAMED_ACTORS[id.partition("_")[0], "actor_name" in facts])
+    return Wording(*(translated(text).replace("{actor}", actor) for text in WORDINGS[kind]))
 
 
 def word(kind: str, facts: Mapping[str, str], locale: Locale) -> Wording:
+    templates = wording_of(kind, facts, locale)
     if locale == "ar":
         # Isolated, so that ids and URLs keep their own direction inside right-to-left text.
         facts = {name: f"\u2066{value}\u2069" for name, value in facts.items()}
-    return Wording(*(text.format_map(facts) for text in wording_of(kind, locale)))
+    return Wording(*(text.format_map(facts) for text in templates))

@@ -1,25 +1,16 @@
 """The journal's SQL. A notice's row is also the queue entry for its mail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, insert, select, union_all, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from zajil.core.clock import Micros
 from zajil.core.ids import first_id_at
-from zajil.db import privacy, private_endpoints
 from zajil.db.engines.dialect import Bulk
 from zajil.db.rows import fetch_one, select_as
-from zajil.db.tables import accounts, audit, endpoints, notices, owed_events
-from zajil.db.tables.deliveries import DELIVERY_TABLES
+from zajil.db.tables import accounts, notices, owed_events
 from zajil.infra.i18n import Locale
-
-# The kinds of action whose target may be an endpoint. An account or a source could have the same id.
-_ON_ENDPOINTS = ("endpoint.", "secret.", "headers.", "deliveries.")
-AUDITED_ENDPOINT_ID = case(
-    *((audit.c.action.startswith(kind), audit.c.target) for kind in _ON_ENDPOINTS),
-    else_=audit.c.details["endpoint_id"].as_string(),
-)
 
 
 class Admins(NamedTuple):
@@ -36,24 +27,6 @@ class NoticeToMail(NamedTuple):
     recipients: list[str]
     created_at: Micros
     mail_attempts: int
-
-
-def is_private_action(conn: Connection, action: str, target: str, details: Mapping[str, Any]) -> bool:
-    """Whether such an entry would tell an account of a private endpoint, or of an event of a private type."""
-    if not (types := privacy.types(conn)):
-        return False
-    endpoint_id, type = target if action.startswith(_ON_ENDPOINTS) else details.get("endpoint_id"), details.get("type")
-    if action.startswith("delivery."):
-        its = (
-            select(endpoints.c.id, table.c.type).where(table.c.id == target, endpoints.c.key == table.c.endpoint_key)
-            for table in DELIVERY_TABLES
-        )
-        endpoint_id, type = conn.execute(union_all(*its)).one()
-    return type in types or bool(endpoint_id and private_endpoints.among(conn, [endpoint_id]))
-
-
-def add_audit_entry(conn: Connection, **columns: Any) -> None:
-    conn.execute(insert(audit), columns)
 
 
 def admins_of(conn: Connection, account_id: str) -> Admins | None:

@@ -7,13 +7,14 @@ import json
 from typing import NamedTuple
 
 from zajil.core.deliveries import Cause
+from zajil.core.events import AUDIT_RECORDED
 
 ENDPOINT_DISABLED = "zajil.endpoint.disabled"
 ENDPOINT_FAILING = "zajil.endpoint.failing"
 ENDPOINT_RECOVERED = "zajil.endpoint.recovered"
 DELIVERY_DEAD = "zajil.delivery.dead"
 SECRET_REVOKED = "zajil.secret.revoked"
-TYPES = (ENDPOINT_DISABLED, ENDPOINT_FAILING, ENDPOINT_RECOVERED, DELIVERY_DEAD, SECRET_REVOKED)
+TYPES = (ENDPOINT_DISABLED, ENDPOINT_FAILING, ENDPOINT_RECOVERED, DELIVERY_DEAD, SECRET_REVOKED, AUDIT_RECORDED)
 
 
 class DeadLetter(NamedTuple):
@@ -28,6 +29,6 @@ class DeadLetter(NamedTuple):
     status_code: int | None
 
 
-def is_operators_copy(account_id: str, data: bytes) -> bool:
+def is_operators_copy(account_id: str, type: str, data: bytes) -> bool:
     """Whether this account's system event is about another's endpoint. Endpoints for all accounts get the original."""
-    return bool(json.loads(data).get("account_id", account_id) != account_id)
+    return type != AUDIT_RECORDED and bool(json.loads(data).get("account_id", account_id) != account_id)

@@ -1,8 +1,8 @@
 """Every read and every change in `manage` is a function that takes a `Transaction`. A `Caller` runs it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
@@ -14,6 +14,8 @@ from zajil.db.engines.database import Database
 from zajil.engine import Wakeup, Wakeups
 from zajil.infra.crypto import Vault
 from zajil.journal import Journal
+from zajil.manage import readings
+from zajil.manage.readings import Reading, ReadingLog
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,10 +36,21 @@ class Transaction:
     journal: Journal
     _wakeups: Wakeups
     _effects: list[Callable[[], object]] = field(default_factory=list)
+    _readings: list[Reading] = field(default_factory=list)
 
     def audit(self, action: str, account_id: str | None, target: str, /, **details: Any) -> None:
-        """`details` may name fields, but never hold a secret."""
+        """See `Journal.audit`. For an edit, give `changes=changes.between(...)` of the views before and after."""
         self.journal.audit(self.conn, self.actor, action, account_id, target, **details)
+
+    def audit_payloads(self, event_ids: Collection[str]) -> None:
+        """Call this wherever the data of these events is shown, in any form. It concerns only staff."""
+        if self.actor.is_staff and event_ids:
+            self._readings += readings.of_events(self.conn, event_ids)
+
+    def audit_reading(self, action: str, account_id: str | None, target: str, /, **details: Any) -> None:
+        """As `audit_payloads`, for customers' data that is not one of their events."""
+        if self.actor.is_staff:
+            self._readings.append(Reading(action, account_id, target, details))
 
     def after_commit(self, effect: Callable[[], object]) -> None:
         self._effects.append(effect)
@@ -69,6 +82,10 @@ class Transactions:
     journal: Journal
     wakeups: Wakeups
 
+    @cached_property
+    def reading_log(self) -> ReadingLog:
+        return ReadingLog(self.db, self.journal)
+
     def caller(self, actor: Actor, account_id: str | None = None) -> "Caller":
         """`account_id` is the account that the request is about. It matters if the actor covers every account."""
         return Caller(actor, actor.scope.account_id or account_id, self)
@@ -84,9 +101,12 @@ class Caller:
     key: IdempotencyKey | None = None
 
     async def read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._transactions.db.admin_read(
-            self.account_id, lambda conn: work(self._begin(conn), *args, **kwargs)
-        )
+        def run(conn: Connection) -> tuple[Transaction, T]:
+            return (tx := self._begin(conn)), work(tx, *args, **kwargs)
+
+        ended, result = await self._transactions.db.admin_read(self.account_id, run)
+        await self._transactions.reading_log.record(self.actor, ended._readings)
+        return result
 
     async def change(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Make the one change that a request asks for. Its result is the reply, and is stored with the key, if any."""
@@ -120,6 +140,7 @@ class Caller:
         committed, result = await self._transactions.db.admin_write(self.account_id, run)
         for effect in committed._effects:
             effect()
+        await self._transactions.reading_log.record(self.actor, committed._readings)
         return result
 
     async def require_room(self) -> None:

@@ -40,8 +40,9 @@ async def test_deleting_a_large_account_leaves_nothing_of_it_and_all_of_its_neig
     zajil = await start()
     await zajil.run_jobs()
     left = await all_rows(zajil)
-    record = left["audit"].pop()
-    assert (record.action, record.target, record.account_id) == ("account.deleted", "acme", None)
+    kept = [it for it in left["audit"] if it.deleted_account_id == "acme"]
+    assert kept[-1].action == "account.deleted" and PERSONAL not in str(kept)
+    left["audit"] = [it for it in left["audit"] if it not in kept]
     ignored = dict.fromkeys(OF_THE_INSTALLATION)
     assert left | ignored == neighbour | ignored
     await zajil.account("acme")
@@ -103,7 +104,7 @@ async def test_work_that_races_with_an_accounts_deletion_leaves_nothing_behind(z
     await zajil.call("DELETE", "/accounts/acme")
     assert set(await racing) == {404}
     await zajil.run_jobs()
-    assert await row_counts(zajil) == {"audit": 1}
+    assert (await row_counts(zajil)).keys() == {"audit"}
 
 
 @pytest.mark.only_on("sqlite")

@@ -124,6 +124,9 @@ async def test_the_audit_log_names_things_even_once_they_are_gone_but_no_other_a
         await zajil.call("DELETE", f"/keys/{key['id']}")
 
     said = text_of(await (await user("admin")).get("/accounts/acme/audit"))
-    assert f"Changed an endpoint Requests at once example.com/billing {endpoint['id']} Deploys (Admin)" in said
+    assert (
+        f"Changed an endpoint Requests at once: from Nothing to 3 example.com/billing {endpoint['id']} Deploys (Admin)"
+        in said
+    )
     assert "Portal link (Admin)" in said and "Hidden" not in said
     assert "Hidden (Operator)" in text_of(await (await user("operator")).get("/accounts/acme/audit"))

@@ -148,6 +148,10 @@ def of_event(conn: Connection, event_id: str, endpoint_ids: Collection[str]) -> 
     return fetch_all(conn, DeliveryRow, union_all(*queries))
 
 
+def event_ids_of(conn: Connection, ids: Collection[str]) -> set[str]:
+    return set(conn.scalars(union_all(*(select(it.c.event_id).where(it.c.id.in_(ids)) for it in DELIVERY_TABLES))))
+
+
 def page_of_event(conn: Connection, scope: Scope, event_id: str, window: Window) -> list[DeliveryRow]:
     """Return an event's deliveries in the order of their endpoints. The cursor is a `position`."""
     visible = within(scope, unindexed(endpoints.c.account_id)) + private_endpoints.visible(conn, scope, endpoints.c.id)

@@ -166,7 +166,7 @@ class Router:
 
 
 def _is_a_copy(request: PublishRequest, event: NewEvent) -> bool:
-    return request.source == "zajil" and is_operators_copy(request.account_id, event.data)
+    return request.source == "zajil" and is_operators_copy(request.account_id, event.type, event.data)
 
 
 def _named(subscriptions: Subscriptions, id: str) -> Subscription:

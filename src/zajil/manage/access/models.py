@@ -13,6 +13,7 @@ from zajil.core.forms import ChosenId, Form, GivenTime, Label, StoredTime, Token
 from zajil.core.roles import Actor, Role
 from zajil.core.validation import ONE_LINE_PATTERN
 from zajil.infra.i18n import Locale
+from zajil.manage.paging import PageQuery
 
 SESSION_SECONDS = 12 * 3600
 LINK_LASTS: Micros = HOUR
@@ -98,15 +99,27 @@ class Session(NamedTuple):
     """A guest's language, theme and time zone."""
 
 
+class AuditQuery(PageQuery):
+    action: Token | None = Field(default=None, description="Only this action, such as `payloads.viewed`.")
+
+
+class WholeAuditQuery(AuditQuery):
+    account_id: ChosenId | None = Field(default=None, description="Only this account's, even if it was deleted.")
+
+
 class AuditEntry(View):
     id: str
     account_id: str | None
+    account_deleted: bool = Field(description="If so, what could be personal has been removed from the entry.")
     at: StoredTime
     actor: str
     actor_label: str | None = Field(description="The `actor` of the portal link that they came by.")
+    actor_role: Role | None
     action: str
     target: str
+    target_name: str | None = Field(description="A source's name, or an endpoint's origin, as it was then.")
     details: dict[str, Any]
+    changes: dict[str, dict[str, Any]] = Field(description="Each field's value `from` before and `to` after.")
 
 
 class Named(NamedTuple):
@@ -114,3 +127,5 @@ class Named(NamedTuple):
     name: str | None
     """A key's or an account's name, an endpoint's URL, or a source's name or else its adapter."""
     role: Role | None = None
+    maker: str | None = None
+    """Who made a link that names nobody."""

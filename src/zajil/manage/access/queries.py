@@ -25,8 +25,8 @@ from zajil.db.paging import Window, windowed, within
 from zajil.db.rows import fetch_all, fetch_one, select_as
 from zajil.db.tables import accounts, api_keys, audit, installation, sessions, sources
 from zajil.infra.i18n import Locale
-from zajil.journal.queries import AUDITED_ENDPOINT_ID
-from zajil.manage.access.models import SESSION_SECONDS, AuditEntry, LivePortalLink
+from zajil.journal.audit import AUDITED_ENDPOINT_ID, AuditRow
+from zajil.manage.access.models import SESSION_SECONDS, LivePortalLink
 
 # A link's rows go by its id, before and after it is followed. A key's sessions go by the key's.
 _FROM_A_LINK = sessions.c.actor.startswith("link_", autoescape=True)
@@ -196,22 +196,24 @@ def names_of(conn: Connection, scope: Scope, ids: Collection[str]) -> dict[str, 
     return found
 
 
-def as_created(conn: Connection, scope: Scope, id: str) -> dict[str, Any] | None:
+def as_created(conn: Connection, scope: Scope, id: str) -> AuditRow | None:
     """Return what the audit log recorded of a key or a link when it was made, which outlasts it."""
     made_at = id.partition("_")[2][:_TIME_DIGITS]
-    later = select(*audit.c["target", "details"]).where(
-        audit.c.id >= f"aud_{made_at}", *within(scope, audit.c.account_id)
-    )
+    later = select(audit).where(audit.c.id >= f"aud_{made_at}", *within(scope, audit.c.account_id))
     near = later.order_by(audit.c.id).limit(_ENTRIES_SEARCHED).subquery()
-    details: dict[str, Any] | None = conn.scalar(select(near.c.details).where(near.c.target == id).limit(1))
-    return details
+    return fetch_one(conn, AuditRow, select(near).where(near.c.target == id).order_by(near.c.id).limit(1))
 
 
-def audit_page(conn: Connection, scope: Scope, window: Window) -> list[AuditEntry]:
-    query = select_as(AuditEntry, audit).where(*within(scope, audit.c.account_id))
+def audit_page(
+    conn: Connection, scope: Scope, window: Window, *, action: str | None, with_deleted: bool
+) -> list[AuditRow]:
+    """`with_deleted` takes in the entries of deleted accounts that had the scope's id."""
+    query = select(audit).where(*([audit.c.action == action] if action else []))
     if not scope.sees_private:
         query = query.where(audit.c.private.is_not(True), *private_endpoints.visible(conn, scope, AUDITED_ENDPOINT_ID))
-    return fetch_all(conn, AuditEntry, windowed(query, audit.c.id, window))
+    owners = [audit.c.account_id, *([audit.c.deleted_account_id] if with_deleted and scope.account_id else [])]
+    pages = (fetch_all(conn, AuditRow, windowed(query.where(*within(scope, it)), audit.c.id, window)) for it in owners)
+    return sorted((row for page in pages for row in page), key=lambda row: row.id, reverse=True)[: window.limit]
 
 
 def add_token_to_link(

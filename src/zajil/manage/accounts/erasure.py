@@ -11,6 +11,7 @@ from zajil.core.errors import Conflict, Unavailable
 from zajil.core.roles import Scope
 from zajil.engine import endpoint_queries as secrets
 from zajil.engine import events, originals, removal
+from zajil.journal import audit
 from zajil.manage.accounts import queries
 from zajil.manage.endpoints import queries as endpoints
 from zajil.manage.transactions import Caller
@@ -88,6 +89,8 @@ def erase_some_of_account(conn: Connection, id: str) -> bool:
         return True
     if original_ids := originals.some_of_account(conn, id, limit=BATCH):
         originals.remove(conn, original_ids)
+        return True
+    if audit.anonymise_some(conn, id, limit=BATCH) == BATCH:
         return True
     if queries.remove_some_contents(conn, id, limit=BATCH):
         return True

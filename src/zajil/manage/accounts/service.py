@@ -7,6 +7,7 @@ from zajil.core.errors import Forbidden
 from zajil.core.profiles import new_secret
 from zajil.core.roles import Right
 from zajil.db import installation, private_endpoints
+from zajil.journal.changes import between
 from zajil.journal.notices import Wording as Wording
 from zajil.journal.notices import wording_of as wording_of
 from zajil.manage import lookups
@@ -52,8 +53,7 @@ class Accounts:
             installation.mark_catalogue_changed(tx.conn)
         endpoints.mark_account_deleted(tx.conn, id, now=tx.now)
         remove_keys_within(tx.conn, id)
-        # Filed under no account, since the account's own log goes with it.
-        tx.audit("account.deleted", None, id)
+        tx.audit("account.deleted", id, id)
         tx.after_commit(self.keyring.forget)
 
     async def delete(self, caller: Caller, id: str) -> None:
@@ -96,8 +96,10 @@ def change_account(
     differing = [name for name, value in (changes | limits).items() if value != present[name]]
     if not differing:
         return _view(tx, before)
-    tx.audit("account.changed", id, id, fields=sorted({"limits" if name in limits else name for name in differing}))
-    return _view(tx, lookups.account_for_change(tx.conn, id, **changes, **limits, updated_at=tx.now))
+    after = _view(tx, lookups.account_for_change(tx.conn, id, **changes, **limits, updated_at=tx.now))
+    changed = between(_view(tx, before), after, AccountChange)
+    tx.audit("account.changed", id, id, changes=changed, fields=sorted(changed))
+    return after
 
 
 def _require_free_uid(tx: Transaction, id: str, uid: str | None) -> None:

@@ -51,6 +51,8 @@ async def export_deliveries(
             rows = await caller.read(page, rows[-1].id) if len(rows) == ROWS_AT_ONCE else []
 
     first = await caller.read(page, None)
+    asked = query.model_dump(mode="json", exclude_none=True)
+    await caller.read(Transaction.audit_reading, "deliveries.exported", account_id, account_id, **asked)
     return Export(_MEDIA_TYPES[query.format], f"deliveries-{account_id}.{query.format}", chunks(first))
 
 

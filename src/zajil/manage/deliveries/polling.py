@@ -12,7 +12,7 @@ from zajil.core.clock import SECOND
 from zajil.core.errors import Conflict, Invalid
 from zajil.core.forms import Form, View
 from zajil.core.roles import Right
-from zajil.engine import SECONDS_TO_PREPARE, Endpoint, Pollers, profile_of
+from zajil.engine import SECONDS_TO_PREPARE, Endpoint, Pollers, deliveries, profile_of
 from zajil.manage import lookups
 from zajil.manage.access.keyring import Keyring
 from zajil.manage.transactions import Caller, Transaction
@@ -64,6 +64,8 @@ class Polling:
                 if not await self.pollers.waiting.wait(account_id, id, until - time.monotonic(), gone):
                     break
             elif messages or time.monotonic() > until + SECONDS_TO_PREPARE:
+                if messages and caller.actor.is_staff:
+                    await caller.read(_audit_polled, [message.delivery_id for message in messages])
                 return Polled(data=[PolledDelivery(**message._asdict()) for message in messages])
             if caller.actor.key_hash:
                 # This raises if the key was deleted during the wait.
@@ -87,3 +89,7 @@ class Polling:
             raise Conflict("Zajil sends to this endpoint. To poll, make one of the kind polling.", code="not_polling")
         profile_of(row, self.pollers.profiles)
         return str(row.account_id)
+
+
+def _audit_polled(tx: Transaction, delivery_ids: list[str]) -> None:
+    tx.audit_payloads(deliveries.event_ids_of(tx.conn, delivery_ids))

@@ -127,6 +127,7 @@ class Deliveries:
         if passed_on and originals.holding_types(conn, passed_on, privacy.hidden_from(conn, scope)):
             raise Forbidden("The request that this delivery passed on also holds a private event.", code="private_type")
 
+        tx.audit_payloads([row.event_id])
         made = attempts.of_delivery(conn, id)
         is_concealed = concealing.applies(tx.actor, internal=row.internal)
         may_see_variables = tx.actor.may(Right.MANAGE) and not is_concealed

@@ -165,4 +165,5 @@ def _stored_event(tx: Transaction, scope: Scope, id: str) -> tuple[Event, Subjec
     row = lookups.found(events.get(tx.conn, scope, id), "event", id)
     if row.payload_expired:
         raise Conflict("This event's data has expired. Choose a later event.", field="event_id", code="payload_expired")
+    tx.audit_payloads([id])
     return events.to_send(row, row.data), events.subject_of(row)

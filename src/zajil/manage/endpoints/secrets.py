@@ -17,6 +17,7 @@ from zajil.engine import profile_of
 from zajil.infra.crypto import Unreadable, Vault
 from zajil.journal import notices
 from zajil.manage import lookups
+from zajil.manage.access.audit import actor_facts
 from zajil.manage.accounts import queries as accounts
 from zajil.manage.endpoints import queries as endpoints
 from zajil.manage.endpoints.queries import EndpointRow
@@ -116,7 +117,7 @@ class EndpointSecrets:
         secrets.erase_earlier(tx.conn, endpoint_id)
         replaced = _replace(tx, profile, endpoint_id, secret, old_expires_at=None)
         tx.audit("secret.revoked", endpoint.account_id, endpoint_id)
-        facts = notices.about_endpoint(endpoint_id, endpoint.url) | {"actor": tx.actor.label or tx.actor.name}
+        facts = notices.about_endpoint(endpoint_id, endpoint.url) | actor_facts(tx, endpoint.account_id)
         tx.journal.notify(tx.conn, endpoint.account_id, "secret.revoked", facts)
         tx.journal.secret_revoked(tx.conn, endpoint.account_id, endpoint_id, tx.actor)
         return replaced

@@ -17,6 +17,7 @@ from zajil.manage.access.queries import remove_keys_within
 from zajil.manage.accounts import erasure
 from zajil.manage.deliveries.commands import make_held_due
 from zajil.manage.endpoints import concealing, holding, queries
+from zajil.manage.endpoints.auditing import audit_change
 from zajil.manage.endpoints.models import CreatedEndpoint, Endpoint, EndpointChange, NewEndpoint, shown_fields
 from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.endpoints.rules import EndpointRules, names_of, require_rights
@@ -134,7 +135,7 @@ class Endpoints:
             precondition(self.view(tx.actor, row, now=tx.now))
         if changes := self._checked_change(tx, row, form):
             save_changes(tx, row, changes, **holding.after_change(row, changes, tx.now, verifies=self.verifies_urls))
-            tx.audit("endpoint.changed", row.account_id, id, fields=names_of(changes, form))
+            audit_change(tx, row, names_of(changes, form))
         if "enabled" in form.model_fields_set and form.enabled != row.enabled:
             # The change above may have given it a URL that awaits verification.
             row = lookups.endpoint(tx.conn, scope, id)

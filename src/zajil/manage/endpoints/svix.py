@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from zajil.core.roles import Right
 from zajil.manage import lookups
+from zajil.manage.endpoints.auditing import audit_change
 from zajil.manage.endpoints.models import EndpointChange
 from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.endpoints.rules import EndpointRules, require_rights
@@ -58,7 +59,7 @@ def _change_if_compiled(
         return running
     staged = None if running else json.dumps(wanted._asdict())
     save_changes(tx, row, changes, svix_json=staged)
-    tx.audit("endpoint.changed", row.account_id, id, fields=fields)
+    audit_change(tx, row, fields)
     tx.wake([(row.account_id, id)])
     return None
 

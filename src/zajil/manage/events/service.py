@@ -37,6 +37,7 @@ def list_events(tx: Transaction, account_id: str, query: EventQuery) -> Page[Eve
     shown: list[EventSummary]
     if query.include:
         shown = [_detail(event, hidden) for event in events.with_data(tx.conn, rows[: query.limit])]
+        tx.audit_payloads([event.id for event in shown])
     else:
         shown = [EventSummary.model_validate(_fields(event, hidden)) for event in rows[: query.limit]]
     return Page(data=shown, next_cursor=shown[-1].id if len(rows) > len(shown) else None)
@@ -45,6 +46,7 @@ def list_events(tx: Transaction, account_id: str, query: EventQuery) -> Page[Eve
 def get_event(tx: Transaction, id: str) -> EventDetail:
     scope = tx.actor.require(Right.READ)
     event = lookups.found(events.get(tx.conn, scope, id), "event", id)
+    tx.audit_payloads([id])
     return _detail(event, private_endpoints.delivery_counts(tx.conn, scope, [id]))
 
 

@@ -10,6 +10,7 @@ from zajil.manage import lookups
 from zajil.manage.accounts.erasure import BATCH
 from zajil.manage.events.models import Count
 from zajil.manage.paging import Page, Window, page_of
+from zajil.manage.readings import VIEWED
 from zajil.manage.rejects.models import Reject, RejectBulkForm, RejectDetail, RejectQuery, RejectSelection, Retried
 from zajil.manage.transactions import Caller, Transaction
 
@@ -24,6 +25,7 @@ class Rejects:
 
     def get(self, tx: Transaction, id: str) -> RejectDetail:
         row, message = self._row(tx, id), self.store.messages(tx.conn, [id])[id]
+        tx.audit_reading(VIEWED, row.account_id, id)
         try:
             body = {"body": message.body.decode(), "body_encoding": "text"}
         except UnicodeDecodeError:

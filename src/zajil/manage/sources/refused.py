@@ -12,6 +12,7 @@ from zajil.engine import RefusedRow, SourceInbox, open_refused, opened_credentia
 from zajil.manage import lookups
 from zajil.manage.events.models import Count
 from zajil.manage.paging import Page, PageQuery, Window, page_of
+from zajil.manage.readings import VIEWED
 from zajil.manage.sources.models import RefusedRequest, RefusedRequestDetail, RequestChoice, RetriedRequests
 from zajil.manage.sources.queries import SourceRow
 from zajil.manage.sources.service import find_to_use
@@ -94,6 +95,7 @@ def get_refused(tx: Transaction, id: str) -> RefusedRequestDetail:
         body = body.replace(secret, MASK)
         headers = {name: value.replace(secret, MASK) for name, value in headers.items()}
     url = _QUERY_VALUE.sub(f"={MASK}", request.url)
+    tx.audit_reading(VIEWED, row.account_id, id)
     return RefusedRequestDetail(**row._asdict(), method=request.method, url=url, headers=headers, body=body)
 
 

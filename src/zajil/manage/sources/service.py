@@ -15,6 +15,7 @@ from zajil.core.secrets import MAX_EARLIER_SECRETS
 from zajil.db import installation
 from zajil.engine import RequestLog, source_requests, with_credentials
 from zajil.infra.crypto import Unreadable
+from zajil.journal.changes import between
 from zajil.manage import lookups
 from zajil.manage.paging import Page, PageQuery, page_of
 from zajil.manage.sources import queries
@@ -100,8 +101,9 @@ class Sources:
         if "overlap_seconds" in given and "credentials" not in given:
             raise Invalid("This goes with new credentials. Give those too, or remove it.", field="overlap_seconds")
         row = lock(tx, id)
+        before = self._view(tx, row)
         if precondition:
-            precondition(self._view(tx, row))
+            precondition(before)
         plain = form.model_dump(include=given & {"name", "allowed_source_ips"})
         columns = {name: value for name, value in plain.items() if value != getattr(row, name)}
         changed = set(columns)
@@ -123,9 +125,11 @@ class Sources:
             queries.change(tx.conn, id, **columns)
         if given & {"options", "credentials"}:
             changed |= _change_verification(tx, row, form, must_differ=must_differ)
+        after = self.get(tx, id)
         if changed:
-            tx.audit("source.changed", row.account_id, id, fields=sorted(changed))
-        return self.get(tx, id)
+            changes = between(before, after, SourceChange)
+            tx.audit("source.changed", row.account_id, id, changes=changes, fields=sorted(changed))
+        return after
 
     async def list_requests(self, caller: Caller, id: str, query: RequestQuery) -> Page[SourceRequest]:
         """The newest requests are still in memory, so they are written out first."""
@@ -157,8 +161,9 @@ def end_previous_credentials(tx: Transaction, id: str) -> None:
 
 def delete_source(tx: Transaction, id: str) -> None:
     account_id = lock(tx, id).account_id
-    queries.remove(tx.conn, account_id, id)
+    # The entry comes first, since it takes the source's name.
     tx.audit("source.deleted", account_id, id)
+    queries.remove(tx.conn, account_id, id)
 
 
 def account_of_source(tx: Transaction, id: str) -> str | None:

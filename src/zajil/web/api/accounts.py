@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from zajil.manage.access import audit
-from zajil.manage.access.models import AuditEntry
+from zajil.manage.access.models import AuditEntry, AuditQuery, WholeAuditQuery
 from zajil.manage.accounts import service
 from zajil.manage.accounts.models import Account, AccountChange, AccountQuery, NewAccount
 from zajil.manage.accounts.service import Accounts
 from zajil.manage.paging import Page
-from zajil.web.api.context import Paging, RequestCaller
+from zajil.web.api.context import RequestCaller
 
 
 def router(accounts: Accounts) -> APIRouter:
@@ -34,16 +34,18 @@ def router(accounts: Accounts) -> APIRouter:
 
     @router.delete("/accounts/{account}", status_code=204)
     async def delete_account(caller: RequestCaller, account: str) -> None:
-        """The account is gone at once. Everything that it held is then erased."""
+        """The account is gone at once. Everything that it held is then erased, but for an impersonal audit trail."""
         await accounts.delete(caller, account)
 
     @router.get("/accounts/{account}/audit")
-    async def list_audit(caller: RequestCaller, account: str, query: Paging) -> Page[AuditEntry]:
+    async def list_audit(
+        caller: RequestCaller, account: str, query: Annotated[AuditQuery, Query()]
+    ) -> Page[AuditEntry]:
         return await caller.read(audit.list_audit, account, query)
 
     @router.get("/audit")
-    async def list_all_audit(caller: RequestCaller, query: Paging) -> Page[AuditEntry]:
+    async def list_all_audit(caller: RequestCaller, query: Annotated[WholeAuditQuery, Query()]) -> Page[AuditEntry]:
         """Every account's entries, and those that belong to none. For the operator."""
-        return await caller.read(audit.list_audit, None, query)
+        return await caller.read(audit.list_whole_audit, query)
 
     return router

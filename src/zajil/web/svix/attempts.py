@@ -1,5 +1,6 @@
 """Attempts, and how far each message has come with each endpoint."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal, TypeAlias
@@ -90,6 +91,11 @@ def _state(delivery: DeliveryRow, *, expanded: bool = False) -> dict[str, Any]:
     return _status(progress, expanded=expanded) | {"nextAttempt": next_attempt}
 
 
+def _audit_replies(tx: Transaction, attempts: Sequence[AttemptRow]) -> None:
+    """A receiver's reply may quote the payload."""
+    tx.audit_payloads({it.event_id for it in attempts})
+
+
 def _show(profiles: Profiles, actor: Actor, attempt: AttemptRow, *, with_content: bool = True) -> dict[str, Any]:
     response = attempt.response_body.decode(errors="replace") if attempt.status_code else attempt.error or ""
     url = attempt.url
@@ -119,6 +125,8 @@ def list_by_endpoint(profiles: Profiles, tx: Transaction, call: Call) -> Reply:
     if query.with_msg:
         count, found = messages.load(tx, [row.event_id for row in rows], with_content=query.with_content)
         shown = rows[:count]
+    elif query.with_content:
+        _audit_replies(tx, rows)
 
     def show(row: AttemptRow) -> dict[str, Any]:
         message = {"msg": found[row.event_id]} if row.event_id in found else {}
@@ -133,6 +141,7 @@ def list_by_message(profiles: Profiles, tx: Transaction, call: Call) -> Reply:
         endpoint_id = lookups.found(endpoint_named(tx, Right.READ, event.account_id, name), "endpoint", name).id
     filter, window = query.attempts(tx.actor, event.account_id), query.window(paging.ids("att"))
     rows = attempt_search.of_event(tx.conn, event.id, endpoint_id, filter, window) if filter else []
+    _audit_replies(tx, rows if query.with_content else [])
     return query.reply(rows, lambda row: row.id, partial(_show, profiles, tx.actor, with_content=query.with_content))
 
 
@@ -167,8 +176,9 @@ def list_attempted_destinations(portal: Portal, tx: Transaction, call: Call) -> 
 
 def get_attempt(profiles: Profiles, tx: Transaction, call: Call) -> Reply:
     id = call.path["attempt_id"]
-    attempt = attempt_search.get(tx.conn, tx.actor.scope, call.find_event(tx).id, id)
-    return Reply(200, _show(profiles, tx.actor, lookups.found(attempt, "attempt", id)))
+    attempt = lookups.found(attempt_search.get(tx.conn, tx.actor.scope, call.find_event(tx).id, id), "attempt", id)
+    _audit_replies(tx, [attempt])
+    return Reply(200, _show(profiles, tx.actor, attempt))
 
 
 def expunge_response(tx: Transaction, call: Call) -> Reply:

@@ -82,6 +82,7 @@ def load(tx: Transaction, ids: Sequence[str], *, with_content: bool) -> tuple[in
             size += event.size
         count += 1
     kept = stored.keys() & ids[:count]
+    tx.audit_payloads(kept if with_content else ())
     data = (
         payloads.read(tx.conn, [id for id in kept if not stored[id].expunged])
         if with_content

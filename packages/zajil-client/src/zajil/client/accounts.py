@@ -93,13 +93,13 @@ class AccountOperations:
         return creating(path("/sign-in-links"), one(SignInLink), {})
 
     @listing
-    def list_audit(self, account: str) -> Listing[AuditEntry]:
-        return Listing(path("/accounts/{}/audit", account), AuditEntry)
+    def list_audit(self, account: str, *, action: str | None = None) -> Listing[AuditEntry]:
+        return Listing(path("/accounts/{}/audit", account), AuditEntry, {"action": action})
 
     @listing
-    def list_all_audit(self) -> Listing[AuditEntry]:
-        """Every account's entries, and those that belong to none. For the operator."""
-        return Listing(path("/audit"), AuditEntry)
+    def list_all_audit(self, *, account_id: str | None = None, action: str | None = None) -> Listing[AuditEntry]:
+        """Every account's entries, those of deleted accounts, and those that belong to none. For the operator."""
+        return Listing(path("/audit"), AuditEntry, {"account_id": account_id, "action": action})
 
     @operation
     def create_key(

@@ -64,13 +64,20 @@ class Timings(Model):
 class AuditEntry(Model):
     id: str
     account_id: str | None = None
+    account_deleted: bool | None = None
+    """If so, what could be personal has been removed from the entry."""
     at: datetime
     actor: str
     actor_label: str | None = None
     """The `actor` of the portal link that they came by."""
+    actor_role: str | None = None
     action: str
     target: str
+    target_name: str | None = None
+    """A source's name, or an endpoint's origin, as it was then."""
     details: dict[str, Any]
+    changes: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Each field's value `from` before and `to` after."""
 
 
 class Batch(Model):

@@ -26,7 +26,7 @@ class ShownNotice(NamedTuple):
     """Of its endpoint, while that exists."""
 
     def worded(self, locale: Locale) -> Wording:
-        subject, body = map(escape, wording_of(self.notice.kind, locale))
+        subject, body = map(escape, wording_of(self.notice.kind, self.notice.facts, locale))
         facts = {
             name: formatting.time(value, "minute") if name in _TIMES else Markup("<bdi>{}</bdi>").format(value)
             for name, value in self.notice.facts.items()
