@@ -42,6 +42,8 @@ class Gateway:
     operator_key: str
     parts: Parts
     dispatcher: Dispatcher
+    draining: asyncio.Event
+    """Once it is set, the gateway reports that it is not ready, and goes on serving."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,9 @@ async def open_gateway(
         stack.push_async_callback(parts.publisher.filters.close)
         stack.push_async_callback(parts.transformer.close)
         loops, dispatcher = Loops(), parts.new_dispatcher(slots=slots)
+        draining = asyncio.Event()
         parts.monitoring.checks.extend([loops.problems, dispatcher.problems])
+        parts.monitoring.checks.append(lambda: ["This process is about to stop."] if draining.is_set() else [])
         stack.push_async_callback(parts.request_log.close)
         stack.push_async_callback(loops.stop)
         stack.push_async_callback(dispatcher.stop)
@@ -137,12 +141,15 @@ async def open_gateway(
                 consumer.start(dispatcher.ownership.owns)
             stack.push_async_callback(_stop_consumers, parts)
         front_door, count_refusal = create_front_door(parts), metrics.refused.labels(Overloaded.code).inc
-        await stack.enter_async_context(listener.serving(front_door, listening, on_refusal=count_refusal))
+        idle = settings.idle_timeout_seconds
+        await stack.enter_async_context(
+            listener.serving(front_door, listening, on_refusal=count_refusal, idle_seconds=idle, draining=draining)
+        )
         # So that long polls answer at once, and do not sit out the time that requests get to finish.
         stack.callback(wakeups.waiting.end_all)
         if operator.file or not db.is_shared:
             _leave_address(settings, url)
-        yield Gateway(url, operator.text, parts, dispatcher)
+        yield Gateway(url, operator.text, parts, dispatcher, draining)
 
 
 def _start_loops(parts: Parts, loops: Loops, dispatcher: Dispatcher) -> None:

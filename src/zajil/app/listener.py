@@ -1,5 +1,6 @@
 """Serve on a socket that is bound first, so that a failure is ours to explain."""
 
+import asyncio
 import errno
 import socket
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from starlette.types import ASGIApp
 
 from zajil.app import open_files
 from zajil.core.errors import ConfigError
+from zajil.infra.settings.model import IDLE_TIMEOUT_SECONDS
 from zajil.web.front_door import FrontDoor
 from zajil.web.server.asgi import AsgiCall
 from zajil.web.server.exchange import Exchange
@@ -43,13 +45,17 @@ def serving(
     limits: Limits | None = None,
     *,
     on_refusal: Callable[[], None] = lambda: None,
+    idle_seconds: float = IDLE_TIMEOUT_SECONDS,
+    draining: asyncio.Event | None = None,
 ) -> AbstractAsyncContextManager[None]:
     """Serve until the block ends, then let requests finish. To a plain ASGI application, every caller is anonymous."""
-    limits = limits or Limits(connections=open_files.share(), refused_connections=open_files.spare())
+    limits = limits or Limits(
+        connections=open_files.share(), refused_connections=open_files.spare(), idle_seconds=idle_seconds
+    )
     if isinstance(app, FrontDoor):
-        return Server(app.handle, limits, on_refusal).accepting(listening)
+        return Server(app.handle, limits, on_refusal, draining).accepting(listening)
 
     async def call(exchange: Exchange) -> None:
         await AsgiCall(exchange, body_limit=limits.body_bytes // 2).run(app)
 
-    return Server(call, limits, on_refusal).accepting(listening)
+    return Server(call, limits, on_refusal, draining).accepting(listening)

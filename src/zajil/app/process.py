@@ -16,17 +16,27 @@ from zajil.app.gateway import Gateway
 def run_until_signalled(
     opening: AbstractAsyncContextManager[Gateway], on_ready: Callable[[Gateway], Awaitable[None]]
 ) -> None:
-    """Serve until SIGTERM or SIGINT, then stop gracefully. `on_ready` runs meanwhile, and is cancelled by either."""
+    """Serve until SIGINT, or until the shutdown delay after SIGTERM, then stop gracefully.
+
+    `on_ready` runs meanwhile, and is then cancelled.
+    """
     open_files.raise_limit()
     uvloop.run(_run(opening, on_ready))
 
 
 async def _run(opening: AbstractAsyncContextManager[Gateway], on_ready: Callable[[Gateway], Awaitable[None]]) -> None:
-    signalled = asyncio.Event()
+    loop, signalled = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+        loop.add_signal_handler(number, signalled.set)
 
     async with opening as gateway:
+        if delay := gateway.parts.settings.shutdown_delay_seconds:
+
+            def drain() -> None:
+                gateway.draining.set()
+                loop.call_later(delay, signalled.set)
+
+            loop.add_signal_handler(signal.SIGTERM, drain)
         # What exists by now lives for good, and a full collection over it would stall deliveries for 50 ms.
         gc.freeze()
         gc.set_threshold(20_000)

@@ -39,6 +39,10 @@ def connect(timeout: float = _TIMEOUT_SECONDS) -> Iterator["Zajil"]:
 
 def find_server() -> tuple[str, str]:
     url, key = os.environ.get("ZAJIL_URL"), os.environ.get("ZAJIL_KEY")
+    if os.environ.get("ZAJIL_KEY_FILE"):
+        from zajil.infra.settings.secret_files import secret_variable
+
+        key = secret_variable("ZAJIL_KEY")
     if url and key:
         return url, key
 

@@ -36,6 +36,8 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.25, 10.0
 _HEALTHY_AFTER_SECONDS = 30
 # This is longer than a worker's own grace periods, and shorter than the 30 s that the files in deploy/ allow.
 _STOPPING_SECONDS = 25
+# A worker's own shutdown delay is longer by this much, so that none is handed a connection as it stops.
+_EXTRA_DELAY_SECONDS = 5
 
 
 def supervise(settings: Settings, profiles: Profiles, workers: int, announce: Announcer) -> None:
@@ -78,7 +80,9 @@ class _Worker:
 
 class _Supervisor:
     def __init__(self, settings: Settings, profiles: Profiles, listening: socket.socket, announce: Announcer) -> None:
-        self._settings = settings
+        self._delay = settings.shutdown_delay_seconds
+        workers_delay = self._delay and self._delay + _EXTRA_DELAY_SECONDS
+        self._settings = settings.model_copy(update={"shutdown_delay_seconds": workers_delay})
         self._profiles = profiles
         self._announce = announce
         self._url = listener.url_of(listening)
@@ -105,11 +109,22 @@ class _Supervisor:
             while not self._signalled:
                 self._run_cycle()
                 self._fill_vacancies()
+            self._drain()
         finally:
             self._stop_all()
 
-    def _on_signal(self, *_: object) -> None:
+    def _on_signal(self, number: int, _: object) -> None:
         self._signalled = True
+        if number == signal.SIGINT:
+            self._delay = 0
+
+    def _drain(self) -> None:
+        """Go on handing out connections for the shutdown delay, while the workers report that they are not ready."""
+        began = time.monotonic()
+        for worker in self._workers if self._delay else ():
+            worker.process.terminate()
+        while self._workers and time.monotonic() < began + self._delay:
+            self._run_cycle()
 
     def _start_all(self, numbers: range) -> bool:
         """Return `False` if a signal came first."""
@@ -251,7 +266,9 @@ class _Supervisor:
         self._signalled, self._serving, self._distributor_is_stuck = True, False, False
         self._distributor.close()
         for worker in self._workers:
-            worker.process.terminate()
+            # This signal skips the shutdown delay. An id is not given out again before its process has been reaped.
+            if worker.process.pid and worker.process.is_alive():
+                os.kill(worker.process.pid, signal.SIGINT)
         deadline = time.monotonic() + _STOPPING_SECONDS
         while self._workers and time.monotonic() < deadline:
             self._run_cycle()

@@ -1,5 +1,6 @@
 """Settings come from flags, then the environment, then `zajil.toml`."""
 
+import json
 import os
 import re
 import ssl
@@ -28,12 +29,15 @@ from zajil.core.ids import CHOSEN_ID_PATTERN
 from zajil.core.validation import ONE_LINE_PATTERN, to_invalid
 from zajil.infra.settings.file import CONFIG_FILE, misplaced, read_config_file
 from zajil.infra.settings.portal import Portal
+from zajil.infra.settings.secret_files import read_secret, secret_variable
 from zajil.infra.settings.staff import Staff
 
 MIN_KEY_LENGTH = 32
 POSTGRES_SCHEMES = ("postgres://", "postgresql://", "postgresql+asyncpg://")
 SQLITE_SCHEME = "sqlite:///"
 MAX_WORKERS = 64
+# Google's load balancer keeps an idle connection for 600 s, the longest of the common proxies.
+IDLE_TIMEOUT_SECONDS = 620
 
 # For a Service named zajil, Kubernetes sets ZAJIL_PORT=tcp://10.0.0.11:8700 in every pod, as Docker does for a link.
 _SERVICE_LINK = re.compile(r"(tcp|udp|sctp)://\S+:[0-9]+")
@@ -45,6 +49,24 @@ def _networks(value: Any) -> tuple[Network, ...]:
         return tuple(ip_network(text, strict=False) for entry in entries if (text := str(entry).strip()))
     except ValueError as error:
         raise ValueError(f"{error}. List CIDRs, like 10.0.0.0/8,fd00::/8") from error
+
+
+def _keys(value: Any) -> tuple[str, ...]:
+    entries = value
+    if isinstance(value, str):
+        try:
+            entries = json.loads(value) if re.match(r'\[\s*["\]]', value) else re.split("[,\n]", value)
+        except ValueError:
+            raise ValueError("This begins as a JSON list, but is not one") from None
+    if not (isinstance(entries, list | tuple) and all(isinstance(entry, str) for entry in entries)):
+        raise ValueError("Write a list of keys")
+    keys = tuple(key for entry in entries if (key := entry.strip()))
+    if any(len(key) < MIN_KEY_LENGTH for key in keys):
+        raise ValueError(
+            f"Each key has {MIN_KEY_LENGTH} characters or more. Commas and line ends separate them, "
+            'so write a key that holds either in a JSON list, like ["..."]'
+        )
+    return keys
 
 
 Networks = Annotated[tuple[Network, ...], BeforeValidator(_networks)]
@@ -61,7 +83,11 @@ class Settings(BaseModel):
     role: Annotated[Literal["all", "api", "worker"], ANY_CASE] = "all"
     workers: Annotated[int | Literal["auto"], ANY_CASE] = 1
     master_key: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    other_master_keys: Annotated[tuple[str, ...], BeforeValidator(_keys)] = Field(default=(), repr=False)
     operator_key: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    migrate: bool = True
+    shutdown_delay_seconds: float = Field(default=0, ge=0, le=3600)
+    idle_timeout_seconds: float = Field(default=IDLE_TIMEOUT_SECONDS, ge=1, le=86_400)
     public_url: str | None = None
     allow_http: bool = False
     allow_networks: Networks = ()
@@ -200,6 +226,10 @@ class Settings(BaseModel):
         return self
 
 
+SECRET_SETTINGS = tuple(name for name, field in Settings.model_fields.items() if not field.repr and name != "consumers")
+"""Each may also come from a file."""
+
+
 def _with_scheme(url: str, schemes: tuple[str, ...]) -> str:
     advice = "Write a whole URL that starts with " + " or ".join(f"{scheme}://" for scheme in schemes)
     try:
@@ -218,6 +248,15 @@ def service_links(environ: Mapping[str, str] = os.environ) -> list[str]:
     return [variable for variable in variables if _SERVICE_LINK.fullmatch(environ.get(variable, "").strip())]
 
 
+def _as_written(key: str, written: Mapping[str, Any], file: Path) -> tuple[str, Any, str]:
+    name, origin = key.removesuffix("_file"), f"{key} in {file}"
+    if name == key or name not in SECRET_SETTINGS:
+        return key, written[key], origin
+    if name in written:
+        raise ConfigError(f"{file}: {name} and {key} are both set. Keep one.")
+    return name, read_secret(str(written[key]), origin, may_be_empty=name == "other_master_keys"), origin
+
+
 def load_settings(
     flags: Mapping[str, Any] | None = None,
     *,
@@ -226,16 +265,20 @@ def load_settings(
 ) -> Settings:
     """Raise `ConfigError`, naming where the wrong value came from. A flag that is `None` was not given."""
     written = read_config_file(file)
-    if found := misplaced(written, Settings.model_fields):
+    if found := misplaced(written, {*Settings.model_fields, *(f"{name}_file" for name in SECRET_SETTINGS)}):
         name, table = found
         raise ConfigError(f"{file}: {name} stands below [{table}], which makes it part of that table. Move it above.")
     # Later entries win. Each is a setting's name, its value, and where the operator wrote it.
-    given = [(name, value, f"{name} in {file}") for name, value in written.items()]
+    given = [_as_written(name, written, file) for name in written]
     ignored = service_links(environ)
     for name in Settings.model_fields:
         # Stripped, since an environment file saved with CRLF ends every value with a carriage return.
-        if (text := environ.get(variable := f"ZAJIL_{name.upper()}", "").strip()) and variable not in ignored:
-            given.append((name, text, variable))
+        text = environ.get(variable := f"ZAJIL_{name.upper()}", "").strip()
+        origin = variable if text else f"{variable}_FILE"
+        if name in SECRET_SETTINGS:
+            text = secret_variable(variable, environ, may_be_empty=name == "other_master_keys")
+        if text and variable not in ignored:
+            given.append((name, text, origin))
     given += [(name, value, "--" + name.replace("_", "-")) for name, value in (flags or {}).items()]
     given = [entry for entry in given if entry[0] != "profiles" and entry[1] is not None]
 

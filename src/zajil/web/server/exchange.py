@@ -146,7 +146,7 @@ class Exchange:
 
     def _head(self, status: int, headers: bytes, framing: bytes) -> bytes:
         body, server = self.body, self.connection.server
-        if server.stopping:
+        if server.draining.is_set():
             self.keep_alive = False
         if not body.whole:
             # A caller that waits to be asked for its body may now send it or not, and there is no telling which.

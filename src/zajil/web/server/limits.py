@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from zajil.infra.settings.model import IDLE_TIMEOUT_SECONDS
+
 MAX_HEAD_BYTES = 64 * 1024
 MAX_HEADERS = 256
 MAX_PIPELINED = 32
@@ -28,7 +30,7 @@ class Limits:
     first_byte_seconds: float = 10
     body_seconds: float = 30
     reply_seconds: float = 60
-    idle_seconds: float = 75
+    idle_seconds: float = IDLE_TIMEOUT_SECONDS
     """Longer than common proxies keep an idle connection, so that they never send on one as it closes."""
     linger_seconds: float = 10
     """For how long a refused upload is read and dropped. Closing on unread bytes would lose the answer."""

@@ -24,8 +24,18 @@ _STOPPING_POLL_SECONDS = 0.005
 
 
 class Server:
-    def __init__(self, handle: Handler, limits: Limits, on_refusal: Callable[[], None] = lambda: None) -> None:
-        """`on_refusal` is called for each connection or reply that is refused for want of room."""
+    def __init__(
+        self,
+        handle: Handler,
+        limits: Limits,
+        on_refusal: Callable[[], None] = lambda: None,
+        draining: asyncio.Event | None = None,
+    ) -> None:
+        """`on_refusal` is called for each connection or reply that is refused for want of room.
+
+        Once `draining` is set, each reply closes its connection, so that callers have left before the server stops.
+        """
+        self.draining = draining or asyncio.Event()
         self.on_refusal = on_refusal
         self.handle = handle
         self.limits = limits
@@ -84,6 +94,7 @@ class Server:
 
     async def _let_requests_finish(self) -> None:
         self.stopping = True
+        self.draining.set()
         for connection in list(self.connections):
             connection.close_if_idle()
         deadline = time.monotonic() + self.limits.grace_seconds

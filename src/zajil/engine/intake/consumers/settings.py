@@ -16,6 +16,7 @@ from zajil.destinations.aws.models import Region, matching
 from zajil.engine.intake.rejects.queries import OUTBOX
 from zajil.infra.settings.file import CONFIG_FILE
 from zajil.infra.settings.model import POSTGRES_SCHEMES
+from zajil.infra.settings.secret_files import secret_variable
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _PATH = r"[^.\s]+(\.[^.\s]+)*"
@@ -189,7 +190,7 @@ def _fill(value: Any, environ: Mapping[str, str], where: str) -> Any:
         return [_fill(each, environ, where) for each in value]
 
     def replace(variable: re.Match[str]) -> str:
-        if not (text := environ.get(variable[1], "").strip()):
+        if not (text := secret_variable(variable[1], environ)):
             raise ConfigError(f"{where}: The environment variable {variable[1]} is not set.")
         is_login = re.search(r"://[^/@]*$", value[: variable.start()]) and "@" in value[variable.end() :]
         return quote(text, safe="") if is_login else text
