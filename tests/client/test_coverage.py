@@ -16,7 +16,7 @@ from zajil.client import Zajil, accounts, deliveries, endpoints, events, models,
 from zajil.client.calls import Listing
 
 METHOD_OF_OPERATION = {"publish_event": "publish", "poll_endpoint": "poll", "explain_event": "list_event_routes"}
-WITHOUT_A_ROUTE_OF_THEIR_OWN = {"close", "receive", "list_events_with_data"}
+WITHOUT_A_ROUTE_OF_THEIR_OWN = {"export_usage", "export_account_usage", "close", "receive", "list_events_with_data"}
 
 
 @pytest.fixture(scope="module")

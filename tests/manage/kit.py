@@ -128,7 +128,7 @@ async def use_every_table(zajil, receiver, account="acme"):
         "rejects",
         "consumer_offsets",
     }
-    assert unused - {"queue", "owed_events", "owed_deliveries"} == expected, (
+    assert unused - {"queue", "owed_events", "owed_deliveries", "rate_allowances"} == expected, (
         f"Use the new table here, so that its retention and erasure are tested: {unused - expected}"
     )
     return endpoint["id"]

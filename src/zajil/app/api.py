@@ -22,6 +22,7 @@ from zajil.web.api import (
     rejects,
     rolchat,
     sources,
+    usage,
 )
 from zajil.web.api.context import PREFIX
 from zajil.web.application import native_dialect
@@ -76,6 +77,7 @@ def _routers(parts: Parts) -> list[APIRouter]:
         events.router(parts.event_routing, parts.backfill, parts.event_erasure),
         deliveries.router(parts.deliveries, parts.delivery_commands),
         rejects.router(parts.rejects),
+        usage.router(parts.endpoints),
         rolchat.router(parts.delivery_commands, parts.tester),
     ]
 

@@ -24,6 +24,7 @@ from zajil.web.console.pages import (
     secrets,
     source_requests,
     sources,
+    usage,
 )
 from zajil.web.console.visit import Site
 
@@ -46,6 +47,7 @@ def routes(parts: Parts) -> list[Route]:
         *catalogue.routes(parts.event_types),
         *keys.routes(parts.keyring),
         *rejects.RejectPages(parts.rejects).routes(),
+        *usage.routes(parts.endpoints),
         *audit.ROUTES,
     ]
 

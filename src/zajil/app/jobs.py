@@ -9,6 +9,7 @@ from zajil.engine.deliver.ownership import Ownership
 from zajil.engine.deliver.recovery import Recovery
 from zajil.engine.log.expiry import Periods
 from zajil.engine.log.retention import Retention
+from zajil.engine.log.usage import UsageJobs
 from zajil.engine.queue.overdue import Overdue
 from zajil.engine.queue.schedule import Scheduler
 from zajil.infra.loops import Loops
@@ -34,6 +35,7 @@ class Job(NamedTuple):
 def list_jobs(parts: Parts) -> list[Job]:
     overdue = Overdue(parts.db, parts.journal, parts.clock)
     periods = Periods(parts.settings.retention, parts.settings.log_retention)
+    usage = UsageJobs(parts.db, parts.clock)
     listed = [
         Job("retention", 10, Retention(parts.db, parts.clock, periods).run_pass),
         Job("erasure", 2, partial(parts.db.write, erasure.erase_some)),
@@ -47,6 +49,8 @@ def list_jobs(parts: Parts) -> list[Job]:
         Job("scheduled", 0.2, Scheduler(parts.db, parts.clock, parts.wakeups).run_pass),
         Job("recovery", 0.5, Recovery(parts.db, parts.clock, parts.wakeups).run_pass),
         Job("system events", 0.25, parts.system_events.run_pass),
+        Job("usage", 3, usage.roll_up),
+        Job("old usage", 60, usage.merge),
     ]
     if parts.settings.verify_endpoints:
         listed.append(Job("verification", 1, parts.verification.send_due_challenges))

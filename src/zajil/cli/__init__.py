@@ -15,6 +15,7 @@ from zajil.cli.forward import forward
 from zajil.cli.listen import listen
 from zajil.cli.publish import publish
 from zajil.cli.serve import serve
+from zajil.cli.usage import delays, usage
 from zajil.core.errors import ConfigError
 
 # Plain help and errors: drawing boxes around them would take longer than all the rest.
@@ -22,6 +23,8 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 
 for command in (demo, serve, keys.sign_in, publish, listen, forward, check_receiver):
     app.command()(command)
+for report in (usage, delays):
+    app.command()(report)
 for data_command in (backup, copy_to, rekey, reset_clock):
     app.command()(data_command)
 app.add_typer(accounts.app, name="accounts")

@@ -102,6 +102,10 @@ def _hidden_keys(conn: Connection, scope: Scope) -> list[Select[int]]:
     return [hidden.with_only_columns(_endpoint.c.key) for hidden in _hidden_from(conn, scope)]
 
 
+def all_keys(conn: Connection) -> set[int]:
+    return {key for hidden in _hidden_keys(conn, Scope(sees_private=False)) for key in conn.scalars(hidden)}
+
+
 def visible_events(conn: Connection, scope: Scope) -> list[ColumnElement[bool]]:
     """Hide the events that exist only for a hidden endpoint.
 

@@ -36,6 +36,8 @@ from zajil.engine.log import (
     payloads,
     refused_requests,
     source_requests,
+    usage,
+    usage_reports,
 )
 from zajil.engine.log.attempt_search import AttemptRow
 from zajil.engine.log.deliveries import DeliveryRow
@@ -43,6 +45,7 @@ from zajil.engine.log.events import EventWithData, StoredEvent, groups_of, tags_
 from zajil.engine.log.filters import AttemptFilter, EventFilter, Filter
 from zajil.engine.log.refused_requests import RefusedRow
 from zajil.engine.log.source_requests import Outcome
+from zajil.engine.log.usage_reports import UsageRow
 from zajil.engine.publish import addressing, dead_letters, parsing
 from zajil.engine.publish import queries as subscriptions
 from zajil.engine.publish.catalogue import SchemaChecker, not_in_catalogue
@@ -53,7 +56,19 @@ from zajil.engine.publish.models import MAX_GROUPS, MAX_TAGS, Published, Publish
 from zajil.engine.publish.parsing import parse_field, read_event
 from zajil.engine.publish.publisher import Publisher
 from zajil.engine.publish.requests import NewEvent, PublishRequest, Receipt
-from zajil.engine.queue import adding, backlog, delivery_changes, expunging, ordering, pings, removal, renderings
+from zajil.engine.queue import (
+    adding,
+    backlog,
+    delays,
+    delivery_changes,
+    expunging,
+    ordering,
+    pings,
+    removal,
+    renderings,
+)
 from zajil.engine.queue.backlog import Backlog
+from zajil.engine.queue.delays import Reason as DelayReason
+from zajil.engine.queue.delays import ReceiversReason
 from zajil.engine.queue.expunging import Cursor
 from zajil.engine.queue.wakeups import Wakeup, Wakeups

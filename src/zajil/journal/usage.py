@@ -1,8 +1,8 @@
 """Count usage in the transaction that causes it, so that a kill neither loses a count nor doubles one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TypeAlias
 
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection
@@ -21,19 +21,13 @@ NO_ENDPOINT = 0
 OTHER_ACCOUNTS_ENDPOINT = -1
 """In place of an endpoint's key, for a system event that only an endpoint for all accounts asked for."""
 
+Counted: TypeAlias = tuple[int, str, str, int]
+"""A minute and an account's id, then the type and the endpoint's key that decide whether the account may see it."""
+
 _INSERT = Bulk.insert(usage_entries, "counts")
 
 
-class Counted(NamedTuple):
-    """What some counts are of. The type and the endpoint decide whether the account may see them."""
-
-    minute: int
-    account_id: str
-    type: str
-    endpoint_key: int
-
-
-def no_counts() -> list[int]:
+def _no_counts() -> list[int]:
     return [0] * len(COUNTS)
 
 
@@ -43,7 +37,7 @@ class Entry:
     __slots__ = ("_counts",)
 
     def __init__(self) -> None:
-        self._counts: defaultdict[tuple[int, str, str, int], list[int]] = defaultdict(no_counts)
+        self._counts: defaultdict[Counted, list[int]] = defaultdict(_no_counts)
 
     def add(self, count: int, account_id: str, type: str, endpoint_key: int, *, at: Micros, amount: int = 1) -> None:
         self._counts[at // MINUTE, account_id, type, endpoint_key][count] += amount
@@ -79,5 +73,6 @@ class Entry:
         bulk.run(conn, rows)
 
 
-def read_entry(stored: bytes) -> Iterator[tuple[Counted, list[int]]]:
-    return ((Counted._make(counted), counts) for counted, counts in from_json(stored))
+def read_entry(stored: bytes) -> list[tuple[Counted, list[int]]]:
+    entry: list[tuple[Counted, list[int]]] = from_json(stored)
+    return entry

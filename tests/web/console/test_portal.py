@@ -205,6 +205,7 @@ def test_every_page_of_an_account_is_in_a_section():
         *everyones,
         *("/own-tab", "/accounts", "/new-account"),
         # These are for staff alone.
+        *("/usage", "/usage/export", "/delays"),
         *(f"/rejects{one}{verb}" for one in ("", "/{id}") for verb in ("", "/retry", "/discard")),
     }
     assert {name for route in PAGES for name in sections.sections_of(route.path)} == set(get_args(Section))

@@ -38,7 +38,7 @@ from zajil.db.tables.traffic import (
     seen,
     source_requests,
 )
-from zajil.db.tables.usage import usage, usage_cursor, usage_entries
+from zajil.db.tables.usage import rate_allowances, usage, usage_cursor, usage_entries
 
 __all__ = [
     "accounts",
@@ -70,6 +70,7 @@ __all__ = [
     "owed_events",
     "payloads",
     "queue",
+    "rate_allowances",
     "refused_requests",
     "rejects",
     "renderings",

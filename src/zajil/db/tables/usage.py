@@ -1,8 +1,8 @@
 """What each account has used. Every count is in one place: first in an entry, and then in a row of `usage`."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Identity, Integer, LargeBinary, Table
+from sqlalchemy import BigInteger, Boolean, Column, Double, Identity, Index, Integer, LargeBinary, Table
 
-from zajil.db.tables.columns import Key, metadata, partial, required
+from zajil.db.tables.columns import Key, Time, metadata, partial, required
 
 COUNTS = ("events", "deliveries", "attempts", "delivered", "dead", "bytes")
 
@@ -38,4 +38,16 @@ usage = Table(
     partial("usage_minutes", "minute", where="minute % 15 <> 0"),
     partial("usage_quarters", "minute", where="minute % 60 <> 0"),
     sqlite_with_rowid=False,
+)
+
+# When an account will have its whole allowance of events again. Its latest row counts. Rows are appended, since an
+# old snapshot would keep every version of a single one, and each update would walk them all.
+rate_allowances = Table(
+    "rate_allowances",
+    metadata,
+    Column("account_id", Key, primary_key=True),
+    # The `max_events_per_second` that it was spent under, so a new limit starts afresh.
+    Column("rate", Double, primary_key=True),
+    Column("expires_at", Time, primary_key=True, autoincrement=False),
+    Index("rate_allowances_expiring", "expires_at"),
 )

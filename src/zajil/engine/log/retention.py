@@ -44,6 +44,7 @@ RULES: dict[Table, Rule | str] = {
     tables.payloads: "`expiry` has their rule.",
     tables.event_keys: _once_expired(tables.event_keys),
     tables.kept_replies: _once_expired(tables.kept_replies),
+    tables.rate_allowances: _once_expired(tables.rate_allowances),
     tables.secrets: _once_expired(tables.secrets),
     tables.seen: _once_expired(tables.seen),
     tables.sessions: _once_expired(tables.sessions),

@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -70,7 +70,7 @@ class Publisher:
         self.worker: LocalWorker | None = None
         """Set if this process also sends deliveries."""
         self._router = Router(settings, profiles, clock, self.filters)
-        self._rates = Rates(clock)
+        self._rates = Rates(db, clock)
         self._left_some_to_claim = False
         self._next_large_commit_at = 0.0
         self._large_commits = asyncio.Lock()
@@ -115,7 +115,7 @@ class Publisher:
 
     async def accept_mixed(self, batch: MixedBatch) -> list[Receipt | None]:
         """Store several accounts' events in one commit of their own. The receipts are in the order of the body."""
-        with ExitStack() as spans, ExitStack() as refunds:
+        async with AsyncExitStack() as spans, AsyncExitStack() as refunds:
             requests = [self._in_span(request, spans) for request in batch.requests]
             reads = [self.subscriptions.fresh(request.account_id) for request in requests]
             accounts = await asyncio.gather(*reads, return_exceptions=True)
@@ -125,11 +125,11 @@ class Publisher:
                     raise _placed(account, positions) if isinstance(account, NotFound) else account
                 if rate := account.max_events_per_second:
                     try:
-                        self._rates.spend(request.account_id, len(request.events), rate)
+                        await self._rates.spend(request.account_id, len(request.events), rate)
                     except RateLimited as refusal:
                         reason, wait = f"{request.account_id}: {refusal}", refusal.retry_after_seconds
                         raise RateLimited(reason, retry_after_seconds=wait) from None
-                    refunds.callback(self._rates.refund, request.account_id, len(request.events))
+                    refunds.push_async_callback(self._rates.refund, request.account_id, len(request.events))
                 group.append(routed := await self.route_afresh(request, account))
                 delivery_count += sum(route.delivery_count() for route in routed.routes)
                 if delivery_count > MAX_DELIVERIES_PER_REQUEST and len(group) > 1:
@@ -179,13 +179,13 @@ class Publisher:
             raise Outdated("The account has changed.")
         rate = account.max_events_per_second if request.source == "publisher" else None
         if rate:
-            self._rates.spend(request.account_id, len(request.events), rate)
+            await self._rates.spend(request.account_id, len(request.events), rate)
         try:
             routed = await self._router.route(request, account, self.subscriptions.catalogue, is_fresh=is_fresh)
             return await self._store(routed)
         except ZajilError:
             if rate:
-                self._rates.refund(request.account_id, len(request.events))
+                await self._rates.refund(request.account_id, len(request.events))
             raise
 
     async def _store(self, routed: Routed) -> list[Receipt | None]:
@@ -197,7 +197,7 @@ class Publisher:
             await self.fan_out.finish(routed.request.account_id, max(ids))
         return outcome
 
-    def _in_span(self, request: PublishRequest, spans: ExitStack) -> PublishRequest:
+    def _in_span(self, request: PublishRequest, spans: AsyncExitStack) -> PublishRequest:
         if self._tracing is None:
             return request
         publishing = self._tracing.publishing("publish", request.caller, request.account_id, len(request.events))

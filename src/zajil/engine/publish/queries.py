@@ -1,16 +1,18 @@
-"""What publishing reads: accounts, their endpoints' subscriptions, and the catalogue."""
+"""What publishing reads: accounts, their allowances, their endpoints' subscriptions, and the catalogue."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from sys import intern
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, select, text
 
+from zajil.core.clock import Micros
 from zajil.core.matching import Subscription
 from zajil.core.profiles import Profiles
 from zajil.core.urls import origin
 from zajil.db.endpoint_settings import WITH_REVISIONS
+from zajil.db.engines import locks
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import endpoint_revisions, endpoints, event_type_versions
 from zajil.engine.log import places
@@ -34,6 +36,15 @@ _ACCOUNTS = Bulk(
 _POSITIONS = Bulk(
     {"id": "text"}, "SELECT e.position FROM v CROSS JOIN endpoints e WHERE e.id = v.id AND e.deleted_at IS NULL"
 )
+_ALLOWANCE = {"account_id": "text", "rate": "double precision", "at": "bigint"}
+_ITS_LATER_ROWS = "a.account_id = v.account_id AND a.rate = v.rate AND a.expires_at > v.at"
+_FULL_AT = Bulk(
+    _ALLOWANCE,
+    f"""SELECT account_id, rate, (
+        SELECT expires_at FROM rate_allowances a WHERE {_ITS_LATER_ROWS} ORDER BY expires_at DESC LIMIT 1) FROM v""",
+)
+_GIVE_BACK = Bulk(_ALLOWANCE, f"DELETE FROM rate_allowances a USING v WHERE {_ITS_LATER_ROWS}")
+_SPEND = Bulk(_ALLOWANCE, "INSERT INTO rate_allowances SELECT * FROM v ON CONFLICT DO NOTHING")
 
 
 class AccountRow(NamedTuple):
@@ -46,6 +57,21 @@ class AccountRow(NamedTuple):
 
 def accounts(conn: Connection, ids: Collection[str]) -> list[AccountRow]:
     return list(map(AccountRow._make, _ACCOUNTS.run(conn, [(id,) for id in ids])))
+
+
+def lock_allowances(
+    conn: Connection, limits: Collection[tuple[str, float]], *, now: Micros
+) -> dict[tuple[str, float], Micros]:
+    """For each account's id and rate, return when it will have its whole allowance. Only for a shared database."""
+    locks.take(conn, "allowance", [account_id for account_id, _ in limits])
+    return {(id, rate): at or now for id, rate, at in _FULL_AT.run(conn, [(*limit, now) for limit in limits])}
+
+
+def save_allowances(
+    conn: Connection, before: Mapping[tuple[str, float], Micros], after: Mapping[tuple[str, float], Micros]
+) -> None:
+    _GIVE_BACK.run(conn, [(*limit, at) for limit, at in after.items() if at < before[limit]])
+    _SPEND.run(conn, [(*limit, at) for limit, at in after.items() if at != before[limit]])
 
 
 def hold_account(conn: Connection, id: str) -> None:

@@ -34,9 +34,9 @@ class Versions(NamedTuple):
 
 
 WIDEST_WINDOW = f"coalesce(e.max_concurrency, {DEFAULT_CONCURRENCY})"
-_WINDOW = f"CASE WHEN h.window_size < {WIDEST_WINDOW} THEN h.window_size ELSE {WIDEST_WINDOW} END"
+WINDOW = f"CASE WHEN h.window_size < {WIDEST_WINDOW} THEN h.window_size ELSE {WIDEST_WINDOW} END"
 # An endpoint is hanging once timeouts have shrunk its window to one request.
-_HANGING = "h.window_size = 1 AND h.timeout_count IS NOT NULL"
+HANGING = "h.window_size = 1 AND h.timeout_count IS NOT NULL"
 # A polling endpoint's deliveries are leased by its pollers alone.
 _IS_OPEN = "e.disabled_at IS NULL AND e.deleted_at IS NULL AND coalesce(e.kind, 'http') <> 'polling'"
 
@@ -48,7 +48,7 @@ def _first_due(condition: str) -> str:
 
 
 def _limits(next_due_at: str) -> str:
-    return f"""e.id, e.account_id, a.version, {_WINDOW}, {_HANGING}, {next_due_at},
+    return f"""e.id, e.account_id, a.version, {WINDOW}, {HANGING}, {next_due_at},
         e.max_requests_per_second, h.next_send_at, h.paused_until"""
 
 
@@ -100,7 +100,7 @@ _SCAN = text(
             ORDER BY endpoint_key LIMIT 1)
         FROM hop WHERE hop.key IS NOT NULL),
     found AS MATERIALIZED (
-        SELECT e.account_id, e.id, e.profile, {_WINDOW}, {_HANGING},
+        SELECT e.account_id, e.id, e.profile, {WINDOW}, {HANGING},
             {_first_due(f"due_at <= :until AND {_IS_UNCLAIMED}")} AS due_at
         FROM hop CROSS JOIN endpoints e CROSS JOIN endpoint_health h
         WHERE e.key = hop.key AND h.endpoint_id = e.id AND {_IS_OPEN} AND coalesce(h.paused_until, 0) <= :now)

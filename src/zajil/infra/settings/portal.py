@@ -20,6 +20,7 @@ Section: TypeAlias = Literal[
     "catalogue",
     "keys",
     "portal_links",
+    "usage",
     "audit",
     "settings",
 ]

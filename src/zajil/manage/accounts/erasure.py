@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 from zajil.core.clock import Micros
 from zajil.core.errors import Conflict, Unavailable
 from zajil.core.roles import Scope
+from zajil.db import private_endpoints
 from zajil.engine import endpoint_queries as secrets
-from zajil.engine import events, originals, removal
+from zajil.engine import events, originals, removal, usage
 from zajil.journal import audit
 from zajil.manage.accounts import queries
 from zajil.manage.endpoints import queries as endpoints
@@ -66,7 +67,11 @@ def erase_some(conn: Connection) -> bool:
 def erase_some_of_endpoint(conn: Connection, id: str) -> bool:
     if not endpoints.lock_if_deleted(conn, id):
         return False
-    if removal.remove_some_of_endpoint(conn, id, limit=BATCH) == BATCH:
+    # It may be private only for as long as its deliveries are there, and one may finish while they are removed.
+    is_private = bool(private_endpoints.among(conn, [id]))
+    if is_private and not usage.catch_up(conn):
+        return True
+    if removal.remove_some_of_endpoint(conn, id, limit=BATCH) == BATCH or (is_private and not usage.catch_up(conn)):
         return True
     secrets.erase_all(conn, id)
     endpoints.remove(conn, id)
@@ -93,6 +98,8 @@ def erase_some_of_account(conn: Connection, id: str) -> bool:
     if audit.anonymise_some(conn, id, limit=BATCH) == BATCH:
         return True
     if queries.remove_some_contents(conn, id, limit=BATCH):
+        return True
+    if not usage.catch_up(conn):
         return True
     queries.remove(conn, id)
     return False

@@ -20,6 +20,7 @@ _SECTIONS: dict[str, tuple[Section, ...]] = {
     "/event-types": ("catalogue",),
     "/keys": ("keys",),
     f"{_WITHIN}/portal-links|/sign-in-links": ("portal_links",),
+    f"{_WITHIN}/usage": ("usage",),
     f"{_WITHIN}/audit": ("audit",),
     "/accounts(/{account})?$": ("settings",),
 }

@@ -39,6 +39,7 @@ _SECTIONS: dict[Section, _Pages] = {
     "portal_links": _Pages(
         "/accounts/{}/portal-links", Right.MANAGE, f"{_WITHIN}/(portal-links(/.*)?|new-portal-link)"
     ),
+    "usage": _Pages("/accounts/{}/usage", Right.READ, f"{_WITHIN}/usage(/export)?"),
     "audit": _Pages("/accounts/{}/audit", Right.MANAGE, f"({_WITHIN})?/audit"),
     "settings": _Pages("/accounts/{}/settings", Right.OWN, f"{_WITHIN}/(settings|delete)"),
 }

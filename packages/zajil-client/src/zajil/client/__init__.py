@@ -14,6 +14,7 @@ from zajil.client.models import (
     Batch,
     CreatedEndpoint,
     CreatedKey,
+    DelayedEndpoint,
     Delivery,
     DeliveryDetail,
     Endpoint,
@@ -45,6 +46,7 @@ from zajil.client.models import (
     SummaryGroup,
     Timings,
     Tls,
+    Usage,
 )
 
 __all__ = [
@@ -59,6 +61,7 @@ __all__ = [
     "Batch",
     "CreatedEndpoint",
     "CreatedKey",
+    "DelayedEndpoint",
     "Delivery",
     "DeliveryDetail",
     "Endpoint",
@@ -91,6 +94,7 @@ __all__ = [
     "SummaryGroup",
     "Timings",
     "Tls",
+    "Usage",
     "Zajil",
     "ZajilError",
 ]

@@ -27,6 +27,7 @@ from zajil.client.polling import LONGEST_WAIT_SECONDS, Batch, PollingOperations
 from zajil.client.rejects import RejectOperations
 from zajil.client.sources import SourceOperations
 from zajil.client.urls import has_usable_address, proxy_for
+from zajil.client.usage import UsageOperations
 from zajil.client.version import __version__
 from zajil.client.versions import VersionOperations
 
@@ -45,6 +46,7 @@ class _Client(
     PollingOperations,
     SourceOperations,
     RejectOperations,
+    UsageOperations,
     MonitoringOperations,
 ):
     def __init__(

@@ -129,6 +129,16 @@ class Tls(Model):
     ca_expires_at: datetime | None = None
 
 
+class DelayedEndpoint(Model):
+    account_id: str
+    endpoint_id: str
+    url: str | None = None
+    waiting_seconds: float
+    """How long its oldest delivery that is due has waited."""
+    reason: str
+    """What most of that wait was for. All but `zajil` are the receiver's."""
+
+
 class Delivery(Model):
     id: str
     account_id: str
@@ -241,6 +251,25 @@ class Source(Model):
     previous_expires_at: datetime | None = None
     """When the last of the earlier credentials ends."""
     created_at: datetime
+
+
+class Usage(Model):
+    """What happened in one account in one period. A period in which nothing did has no row."""
+
+    account_id: str
+    start: datetime
+    events: int
+    """Events stored. A repeat is not one."""
+    deliveries: int
+    """Deliveries made. A replay makes none."""
+    attempts: int
+    """Attempts ended. A batch's request counts once for each delivery in it."""
+    delivered: int
+    """Attempts that succeeded."""
+    dead: int
+    """Deliveries that were given up on or cancelled."""
+    bytes: int
+    """The size of those events' data."""
 
 
 class Polled(Failable):
