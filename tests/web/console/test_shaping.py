@@ -1,9 +1,11 @@
 """Filters, transformations, previews and typed tests."""
 
 import json
+import re
 
 import pytest
 
+from tests.destinations.kinds.aws import KEY
 from tests.manage.events.test_failed_filters import COSTLY, LONG
 from tests.web.console.site import MARKUP, marked_fields, text_of
 
@@ -64,7 +66,26 @@ async def test_the_preview_tries_what_is_typed_with_what_is_stored_and_sends_not
         assert answer.status_code == 200 and words in text_of(answer) and "<script>" not in answer.text, typed
     passing = await zajil.endpoint(receiver.url, profile="passthrough")
     answer = await admin.post(f"/endpoints/{passing['id']}/preview", filter="{}", event_id=small["id"])
-    assert text_of(answer) == "This event matches the filter." and receiver.requests == []
+    assert text_of(answer).startswith("This event matches the filter.") and receiver.requests == []
+
+
+async def test_the_preview_offers_subscribed_events_and_has_the_shape_of_its_endpoint(zajil, user):
+    await zajil.call("PUT", "/event-types/order.paid", {"description": "", "example": {"total": 7}})
+    place = {"bucket": "events", "region": "eu-west-1", "endpoint_url": "http://127.0.0.1:1"}
+    wanted = await zajil.publish("order.paid")
+    await zajil.post("/accounts/acme/events/batch", events=[{"type": "user.made", "data": {}}] * 300)
+    bucket = await zajil.post(
+        "/accounts/acme/endpoints", kind="s3", destination=place, credentials=KEY, event_types=["order.paid"]
+    )
+    batched, admin = await zajil.endpoint("https://example.com/", batch={"max_events": 5}), await user("admin")
+
+    editor = await admin.get(f"/endpoints/{bucket['id']}/filter")
+    assert re.findall(r'<option value="(evt_\w+)"', editor.text) == [wanted["id"]] and '"total": 7' in text_of(editor)
+    said = text_of(await admin.post(f"/endpoints/{bucket['id']}/preview", event_id=wanted["id"]))
+    assert f"To {bucket['url']}" in said and "webhook-type: order.paid" in said
+    assert "POST" not in said and "User-Agent" not in said
+    said = text_of(await admin.post(f"/endpoints/{batched['id']}/preview", type="a"))
+    assert "webhook-id: bat_" in said and "[ {" in said
 
 
 async def test_variables_are_typed_beside_the_code_and_never_shown_again(zajil, receiver, user):

@@ -1,8 +1,10 @@
 """Show what an endpoint with a given filter, transformation and profile would be sent. Nothing is sent or stored."""
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field, ValidationError
 
@@ -11,7 +13,7 @@ from zajil.core.clock import Clock, Micros
 from zajil.core.deliveries import Cause, Delivery
 from zajil.core.errors import Conflict, Invalid
 from zajil.core.events import Event, group_to_json
-from zajil.core.filters import FilterFailed, Subject
+from zajil.core.filters import FilterFailed, Subject, values_at
 from zajil.core.forms import ChosenId, Form, Label, Url, Variables, View
 from zajil.core.ids import Ids
 from zajil.core.profiles import Profile
@@ -32,6 +34,7 @@ from zajil.engine import (
 )
 from zajil.infra.crypto import Vault
 from zajil.manage import lookups
+from zajil.manage.endpoints.models import Endpoint
 from zajil.manage.endpoints.rules import EndpointRules
 from zajil.manage.transactions import Caller, Transaction
 
@@ -68,6 +71,25 @@ class Preview(View):
     logs: list[str] = Field(description="The lines that the code wrote with `console.log`, even if it then failed.")
 
 
+class Condition(NamedTuple):
+    """One part of a filter, as a filter of its own, and the path of the field that it tests."""
+
+    filter: str
+    field: str
+
+
+class Verdict(NamedTuple):
+    is_met: bool
+    found: str | None
+    """What the event has in that field, in brief."""
+
+
+class Trial(NamedTuple):
+    preview: Preview
+    data: str
+    verdicts: list[Verdict]
+
+
 @dataclass(frozen=True)
 class Previewer:
     rules: EndpointRules
@@ -80,6 +102,22 @@ class Previewer:
 
     async def preview(self, caller: Caller, account_id: str, body: bytes) -> Preview:
         """`body` is a `PreviewForm` as JSON text, so that the numbers in its filter and its event stay exact."""
+        return (await self._try(caller, account_id, body, None))[0]
+
+    async def try_on(self, caller: Caller, like: Endpoint, body: bytes, conditions: Sequence[Condition]) -> Trial:
+        """Preview with an endpoint's own kind, address and batches, and say how each condition fares."""
+        preview, event, subject = await self._try(caller, like.account_id, body, like)
+        verdicts = []
+        with suppress(FilterFailed):
+            verdicts = [
+                Verdict(await self.filters.matches(like.account_id, it.filter, subject), values_at(it.field, subject))
+                for it in ([] if preview.cause == "filter_failed" else conditions)
+            ]
+        return Trial(preview, event.data.decode(), verdicts)
+
+    async def _try(
+        self, caller: Caller, account_id: str, body: bytes, like: Endpoint | None
+    ) -> tuple[Preview, Event, Subject]:
         scope = caller.actor.require(Right.MANAGE, account_id)
         form, members = _read(body)
         if form.all_accounts:
@@ -101,25 +139,31 @@ class Previewer:
             )
             if form.transformation:
                 await self.transformer.check(account_id, form.transformation)
-            request = await self._request(account_id, form, profile, event, logs) if matches else None
+            request = await self._request(account_id, form, profile, event, logs, like) if matches else None
+            preview = Preview(matches=matches, request=request, error=None, logs=logs)
         except FilterFailed as error:
-            return Preview(matches=False, request=None, error=str(error), cause="filter_failed", logs=logs)
+            preview = Preview(matches=False, request=None, error=str(error), cause="filter_failed", logs=logs)
         except (Invalid, Unsendable) as error:
             cause = error.cause if isinstance(error, Unsendable) else None
-            return Preview(matches=matches, request=None, error=str(error), cause=cause, logs=logs)
-        return Preview(matches=matches, request=request, error=None, logs=logs)
+            preview = Preview(matches=matches, request=None, error=str(error), cause=cause, logs=logs)
+        return preview, event, subject
 
     async def _request(
-        self, account_id: str, form: PreviewForm, profile: Profile, event: Event, logs: list[str]
+        self, account_id: str, form: PreviewForm, profile: Profile, event: Event, logs: list[str], like: Endpoint | None
     ) -> PreviewedRequest | None:
         if profile.passes_through:
+            if like:
+                return None
             raise Invalid(
                 "It passes inbound requests on as they came, so there is nothing to preview.", field="profile"
             )
-        url = urls.parse(form.url, self.rules.reach(internal=False)).url
+        url = like.url if like else urls.parse(form.url, self.rules.reach(internal=False)).url
         endpoint = imagined_endpoint(
             self.vault, account_id, profile, url, form.transformation, form.variables, all_accounts=form.all_accounts
         )
+        if like:
+            stored = {**endpoint.stored, **like.model_dump(include={"batch"}, exclude_none=True)}
+            endpoint = replace(endpoint, kind=like.kind, internal=like.internal, stored=stored)
         delivery = Delivery(self.ids.new("dlv"), account_id, endpoint.id, event, len(event.data), self.clock.now())
         try:
             rendering = await self.contents.transform(endpoint, delivery, logs)

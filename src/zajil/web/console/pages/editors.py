@@ -1,11 +1,11 @@
 """The editors of an endpoint's filter and transformation, their preview, and test requests."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 from starlette.responses import Response
@@ -16,18 +16,21 @@ from zajil.core.errors import NotFound, Unauthorized, ZajilError
 from zajil.core.forms import FilterText
 from zajil.core.ids import CHOSEN_ID_PATTERN
 from zajil.core.rawjson import Raw
+from zajil.engine import StoredEvent
 from zajil.manage.endpoints.models import Endpoint
 from zajil.manage.endpoints.ping import EndpointTester, TestEvent
-from zajil.manage.endpoints.previews import Previewer
+from zajil.manage.endpoints.previews import Condition, Previewer
 from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.event_types import service as event_types
 from zajil.manage.events import service as events
-from zajil.manage.events.models import EventQuery, EventSummary
+from zajil.manage.events.models import EventSummary
+from zajil.manage.events.samples import newest_subscribed
 from zajil.web.console.editing import CODE, EXACT_JSON
 from zajil.web.console.forms import TypedForm, given
 from zajil.web.console.mistakes import Mistake
 from zajil.web.console.pages.endpoint_form import PAIRS
 from zajil.web.console.pages.endpoints import endpoint_to_change, may_be_overlapping, save_endpoint
+from zajil.web.console.payloads import laid_out
 from zajil.web.console.routing import NotOffered, button, form_page
 from zajil.web.console.starting_points import STARTING_POINTS
 from zajil.web.console.visit import Visit
@@ -37,6 +40,16 @@ _EDITORS = {"filter": {"filter": EXACT_JSON}, "transformation": {"transformation
 _EDITED = _EDITORS["filter"] | _EDITORS["transformation"]
 _FILTER = TypeAdapter(FilterText)
 _EVENTS_OFFERED = 20
+_ROWS_EXPLAINED = 30
+
+
+class _Row(NamedTuple):
+    """One of the filter's rows: its condition as JSON, and then what its controls show."""
+
+    condition: str
+    field: str
+    comparison: str
+    value: str
 
 
 class _Example(NamedTuple):
@@ -69,13 +82,15 @@ class EditorPages:
             form=form,
             endpoint=endpoint,
             recent=[] if "events" in visit.left_out else await _events_to_try(visit, endpoint),
-            example=_Example(),
+            example=await _example(visit, endpoint),
             starting_points=STARTING_POINTS,
         )
 
     async def show_preview(self, visit: Visit) -> Response:
         """Preview the field being edited together with the stored value of the other. A mistake is shown with a 200."""
-        endpoint, form, preview = await endpoint_to_change(visit, self.endpoints), visit.form(), None
+        endpoint, form, trial = await endpoint_to_change(visit, self.endpoints), visit.form(), None
+        columns = (visit.posted.getlist(f"row.{name}")[:_ROWS_EXPLAINED] for name in _Row._fields)
+        rows = [_Row(*each) for each in zip(*columns, strict=False)]
         # A passthrough profile builds no request from an event, so only the filter can be previewed.
         passes_through = bool((profile := self.endpoints.profiles.get(endpoint.profile)) and profile.passes_through)
         with form.checking():
@@ -89,13 +104,20 @@ class EditorPages:
                 # The filter is validated here, because the preview's own message about it is not translated.
                 asked["filter"] = _FILTER.validate_python(asked["filter"])
             asked["all_accounts"] = endpoint.all_accounts
-            body = rawjson.join(given(**asked, **_sample(form), **({} if passes_through else _destination(endpoint))))
+            body = rawjson.join(given(**asked, **_sample(form), profile=endpoint.profile))
+            conditions = [Condition(_FILTER.validate_python(Raw(row.condition)).text, row.field) for row in rows]
             try:
-                preview = await self.previewer.preview(visit.caller, endpoint.account_id, body.encode())
+                trial = await self.previewer.try_on(visit.caller, endpoint, body.encode(), conditions)
             except NotFound:
                 raise Mistake(N_("This event is no longer stored. Choose another."), field="event_id") from None
         return visit.render(
-            "endpoints/preview.html", preview=preview, errors=form.errors, passes_through=passes_through
+            "endpoints/preview.html",
+            endpoint=endpoint,
+            trial=trial,
+            rows=rows,
+            is_stored=bool(form.text("event_id")),
+            errors=form.errors,
+            passes_through=passes_through,
         )
 
     async def test_endpoint(self, visit: Visit) -> Response:
@@ -129,26 +151,27 @@ class EditorPages:
         )
 
 
-async def _events_to_try(visit: Visit, endpoint: Endpoint) -> list[EventSummary]:
-    query = EventQuery(limit=_EVENTS_OFFERED)
-    recent = (await visit.caller.read(events.list_events, endpoint.account_id, query)).data
+async def _events_to_try(visit: Visit, endpoint: Endpoint) -> Sequence[EventSummary | StoredEvent]:
+    recent = await visit.caller.read(newest_subscribed, visit.site.profiles, endpoint.id, _EVENTS_OFFERED)
     # A failed delivery's page links here with its event, which is then offered first.
     if re.fullmatch(CHOSEN_ID_PATTERN, event_id := visit.request.query_params.get("event_id", "")):
         with suppress(NotFound):
             first = await visit.caller.read(events.get_event, event_id)
             return [first, *(event for event in recent if event.id != first.id)]
-    return list(recent)
+    return recent
+
+
+async def _example(visit: Visit, endpoint: Endpoint) -> _Example:
+    """Start an event that the user writes from a type that the endpoint subscribes to."""
+    if not (name := next((name for name in endpoint.event_types if "*" not in name), None)):
+        return _Example()
+    with suppress(NotFound):
+        if text := (await visit.caller.read(event_types.get_written_type, name)).example:
+            return _Example(name, laid_out(text))
+    return _Example(name)
 
 
 def _sample(form: TypedForm) -> dict[str, object]:
     if event_id := form.text("event_id"):
         return {"event_id": event_id}
     return {"event": {"type": form.text("type") or "", "data": EXACT_JSON.read(form, "data") or Raw("{}")}}
-
-
-def _destination(endpoint: Endpoint) -> dict[str, str]:
-    """A preview takes only a public URL, which the address of an internal endpoint, or another kind's, may not be."""
-    url: str = endpoint.url
-    if endpoint.internal or endpoint.kind != "http":
-        url = urlsplit(url)._replace(scheme="https", netloc="example.com").geturl()
-    return {"profile": endpoint.profile, "url": url}
