@@ -109,6 +109,7 @@ async def fill_account(zajil, receiver):
     await zajil.settle()
     unused = {"event_types": ["stripe.*", "order.paid"]}
     polled = (await zajil.post("/accounts/acme/endpoints", kind="polling", profile="standard-ed25519", **unused))["id"]
+    poller = await zajil.post("/keys", role="plugin", endpoint_id=polled, name=MARKUP)
     oauth2 = {"token_url": "https://example.com/token", "client_id": "shop", "client_secret": "hidden"}
     proving = {"oauth2": oauth2, "tls": client_certificate(), "profile": "svix", "event_types": ["unused"]}
     proven = (await zajil.endpoint("https://example.com/", **proving))["id"]
@@ -142,6 +143,7 @@ async def fill_account(zajil, receiver):
         *(f"/endpoints/{good}{rest}" for rest in own_pages),
         *(f"/endpoints/{proven}{rest}" for rest in ("", "/oauth2", "/tls", "/secret")),
         *(f"/endpoints/{id}" for id in (down, gone, polled)),
+        *(f"/endpoints/{polled}/keys{rest}" for rest in ("", f"/{poller['id']}/delete")),
         f"/endpoints/{polled}/backfill?since=2000-01-01T00:00",
         f"/events/{event['id']}",
         *(f"/sources/{generic['id']}{rest}" for rest in ("", "/edit")),

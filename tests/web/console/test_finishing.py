@@ -1,13 +1,18 @@
 """Every job can be finished by the role that starts it."""
 
+import asyncio
 import html
+import json
+import os
 import re
+import subprocess
 
 import pytest
 
 from tests.engine.intake.sending import add_source, send
+from tests.support.programs import require_program
 from tests.support.rejects import add_reject
-from tests.web.console.site import text_of
+from tests.web.console.site import shown_once, text_of
 
 pytestmark = pytest.mark.only_on("sqlite")
 
@@ -15,6 +20,47 @@ pytestmark = pytest.mark.only_on("sqlite")
 def address(page, pattern):
     """Return the first link or form of a page that fits."""
     return html.unescape(re.search(rf'(?:href|action)="({pattern}[^"]*)"', page.text)[1])
+
+
+async def run_first_command(page):
+    command = html.unescape(re.search(r'<pre id="command-1"[^>]*>(.*?)(?:\n\n|</pre>)', page.text, re.S)[1])
+    return json.loads(
+        (
+            await asyncio.to_thread(
+                subprocess.run, ["sh", "-c", command], capture_output=True, env={"PATH": os.environ["PATH"]}
+            )
+        ).stdout
+    )
+
+
+async def test_the_keys_to_publish_and_to_poll_are_made_where_they_are_needed_and_their_commands_run(zajil, user):
+    require_program("curl")
+    operator, admin = await user("operator"), await user("admin")
+    await admin.post("/accounts/acme/new-endpoint?kind=polling")
+    [endpoint] = (await zajil.get("/accounts/acme/endpoints"))["data"]
+    path = f"/endpoints/{endpoint['id']}"
+
+    form = await operator.open(address(await operator.get("/accounts/acme/events"), "/accounts/acme/new-key"))
+    published = await run_first_command(await form.send())
+    assert "No keys yet" not in text_of(await (await user("owner")).get("/accounts/acme/keys"))
+
+    page = await admin.get(path)
+    assert "It has 1 minute to acknowledge" in text_of(page) and '"lease_seconds": 60' in text_of(page)
+    made = await admin.post(address(page, f"{path}/keys"))
+    [polled] = (await run_first_command(made))["data"]
+    assert (await zajil.get(f"/deliveries/{polled['delivery_id']}"))["event_id"] == published["id"]
+
+    await admin.post(address(await admin.get(f"{path}/keys"), f"{path}/keys/key_"))
+    refused = await zajil.http.post(f"{path}/poll", json={}, headers={"Authorization": f"Bearer {shown_once(made)}"})
+    assert refused.status_code == 401
+
+    # This is all that an admin may do with keys.
+    called, owners = (
+        await zajil.endpoint("https://example.com/"),
+        await zajil.post("/keys", role="owner", account_id="acme"),
+    )
+    assert (await admin.post(f"/endpoints/{called['id']}/keys")).status_code == 404
+    assert (await admin.post(f"{path}/keys/{owners['id']}/delete")).status_code == 404
 
 
 async def test_an_account_gets_its_limits_as_it_is_made(zajil, user):

@@ -17,7 +17,11 @@ from zajil.manage.transactions import Transaction
 
 def create_key(tx: Transaction, form: NewKey) -> CreatedKey:
     right = Right.OPERATE if form.role in ("operator", "publisher", "metrics") else Right.OWN
-    scope = tx.actor.require(right, form.account_id)
+    return issue(tx, tx.actor.require(right, form.account_id), form)
+
+
+def issue(tx: Transaction, scope: Scope, form: NewKey) -> CreatedKey:
+    """The caller has checked that the actor may make this key."""
     _check_scope(form, scope)
     expires_at = from_datetime(form.expires_at) if form.expires_at else None
     if expires_at is not None and expires_at <= tx.now:
@@ -53,7 +57,11 @@ def get_key(tx: Transaction, id: str) -> ApiKey:
 
 
 def delete_key(tx: Transaction, keyring: Keyring, id: str) -> None:
-    scope = tx.actor.require(Right.OWN)
+    remove(tx, tx.actor.require(Right.OWN), keyring, id)
+
+
+def remove(tx: Transaction, scope: Scope, keyring: Keyring, id: str) -> None:
+    """The caller has checked that the actor may delete this key."""
     row = lookups.found(queries.remove_key(tx.conn, scope, id), "key", id)
     if row.endpoint_id:
         lookups.endpoint_to_use(tx.conn, scope, row.endpoint_id)

@@ -116,6 +116,11 @@ def page_of_keys(conn: Connection, scope: Scope, window: Window, *, with_publish
     return fetch_all(conn, KeyRow, windowed(visible, api_keys.c.id, window))
 
 
+def page_of_endpoint_keys(conn: Connection, endpoint_id: str, window: Window) -> list[KeyRow]:
+    its = select(api_keys).where(api_keys.c.endpoint_id == endpoint_id)
+    return fetch_all(conn, KeyRow, windowed(its, api_keys.c.id, window))
+
+
 def remove_key(conn: Connection, scope: Scope, id: str) -> KeyRow | None:
     removal = delete(api_keys).where(api_keys.c.id == id, *_visible_keys(conn, scope))
     return fetch_one(conn, KeyRow, removal.returning(api_keys))

@@ -3,9 +3,12 @@
 import json
 
 from zajil.core.profiles import Profile
+from zajil.manage.deliveries.polling import PollForm
 from zajil.manage.endpoints.models import Endpoint
 from zajil.verify.schemes import SCHEMES, Scheme
 from zajil.verify.signatures import TOLERANCE_SECONDS
+
+LEASE_SECONDS: int = PollForm.model_fields["lease_seconds"].default
 
 
 def snippets(profile: Profile) -> dict[str, str]:
@@ -149,19 +152,31 @@ export function verify(body, headers, {parameter}) {{
 """
 
 
-def polling_commands(endpoint: Endpoint, public_url: str, *, is_branded: bool) -> dict[str, str]:
+def polling_commands(endpoint: Endpoint, public_url: str, *, is_branded: bool, key: str = "YOUR_KEY") -> dict[str, str]:
     """By the program that runs them. Under another's brand, Zajil's own is not one of those."""
-    key, address = "API_KEY" if is_branded else "ZAJIL_KEY", f"{public_url}/api/v1/endpoints/{endpoint.id}"
-    authorization = f'-H "Authorization: Bearer ${key}"'
+    address, authorization = f"{public_url}/api/v1/endpoints/{endpoint.id}", f'-H "Authorization: Bearer {key}"'
     curl = f"""\
 curl {address}/poll \\
-  {authorization} -d '{{"wait_seconds": 30}}'
+  {authorization} \\
+  -d '{{"wait_seconds": 30, "lease_seconds": {LEASE_SECONDS}}}'
 
 curl {address}/ack \\
-  {authorization} -d '{{"delivered": ["RECEIPT"]}}'
+  {authorization} \\
+  -d '{{"delivered": ["RECEIPT"]}}'
 """
     forward = f"""\
-ZAJIL_URL={public_url} zajil forward {endpoint.account_id} \\
-  --endpoint {endpoint.id} --to http://localhost:3000/hooks
+export ZAJIL_URL={public_url}
+export ZAJIL_KEY={key}
+zajil forward {endpoint.account_id} --endpoint {endpoint.id} \\
+  --to http://localhost:3000/hooks
 """
     return {"curl": curl} if is_branded else {"curl": curl, "zajil forward": forward}
+
+
+def publishing_commands(account_id: str | None, public_url: str, key: str) -> dict[str, str]:
+    curl = f"""\
+curl {public_url}/api/v1/accounts/{account_id or "ACCOUNT"}/events \\
+  -H "Authorization: Bearer {key}" \\
+  -d '{{"type": "order.paid", "data": {{"total": 150}}}}'
+"""
+    return {"curl": curl}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from starlette.responses import Response
 from starlette.routing import Route
 
-from zajil.core.clock import to_datetime
+from zajil.core.clock import SECOND, to_datetime
 from zajil.core.errors import Invalid
 from zajil.core.roles import Right
 from zajil.destinations.kinds import KINDS
@@ -30,7 +30,7 @@ from zajil.web.console.forms import TypedForm
 from zajil.web.console.pages import endpoint_form, subscriptions
 from zajil.web.console.pages.destination_form import inputs_for
 from zajil.web.console.routing import button, form_page, page
-from zajil.web.console.snippets import polling_commands, snippets
+from zajil.web.console.snippets import LEASE_SECONDS, polling_commands, snippets
 from zajil.web.console.visit import Visit
 
 
@@ -136,6 +136,7 @@ class EndpointPages:
             may_handle=service.may_handle(visit.actor, endpoint),
             snippets=snippets(profile) if profile and not endpoint.destination else {},
             polling=commands if endpoint.kind == "polling" else {},
+            lease=LEASE_SECONDS * SECOND,
             names=await visit.caller.read(name_all, endpoint.source_ids) if visit.may("MANAGE") else {},
             inputs=inputs,
             recent=recent.data,

@@ -13,6 +13,7 @@ from zajil.manage.access.keyring import Keyring
 from zajil.manage.access.models import NewKey
 from zajil.web.console.forms import given
 from zajil.web.console.routing import form_page, page
+from zajil.web.console.snippets import publishing_commands
 from zajil.web.console.visit import Visit
 
 _LIFETIMES = {str(days): days * DAY for days in (7, 30, 90, 365)}
@@ -27,7 +28,11 @@ async def list_keys(visit: Visit) -> Response:
 
 async def create_key(visit: Visit) -> Response:
     visit.actor.require(Right.OWN)
-    roles = ("admin", "viewer", "owner", "plugin") if visit.account else ("publisher", "viewer", "metrics", "operator")
+    roles: tuple[str, ...] = (
+        ("admin", "viewer", "owner", "plugin") if visit.account else ("publisher", "viewer", "metrics", "operator")
+    )
+    if visit.account and visit.may("OPERATE"):
+        roles = ("publisher", *roles)
     form = visit.form({"role": roles[0]})
     if visit.is_post:
         with form.checking():
@@ -41,7 +46,8 @@ async def create_key(visit: Visit) -> Response:
                 field = "endpoint_id" if wanted.endpoint_id else "account_id"
                 raise Invalid(error.reason, field=field, code=error.code) from error
             visit.here = f"{_within(visit)}/keys"
-            return visit.render("keys/made.html", key=key)
+            commands = publishing_commands(key.account_id, visit.site.public_url, key.key)
+            return visit.render("keys/made.html", key=key, commands=commands if key.role == "publisher" else {})
     return visit.render("keys/new.html", form=form, roles=roles, lifetimes=_LIFETIMES, within=_within(visit))
 
 
