@@ -58,6 +58,7 @@ _DEFAULTS = {
     "CatalogueEntry.private": "False",
     "Endpoint.awaiting_verification": "False",
     "Endpoint.kind": '"http"',
+    "EventSummary.version": "1",
     "LivePortalLink.session_seconds": "None",
     "Source.has_credentials": "True",
     "Source.options": "None",

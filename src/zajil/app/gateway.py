@@ -121,6 +121,7 @@ async def open_gateway(
 
         stack.push_async_callback(parts.schemas.close)
         stack.push_async_callback(parts.publisher.filters.close)
+        stack.push_async_callback(parts.publisher.downgrader.close)
         stack.push_async_callback(parts.transformer.close)
         loops, dispatcher = Loops(), parts.new_dispatcher(slots=slots)
         draining = asyncio.Event()

@@ -49,6 +49,7 @@ from zajil.manage.events.backfill import Backfill
 from zajil.manage.events.erasure import EventErasure
 from zajil.manage.events.outbox_erasure import UnstoredEvents
 from zajil.manage.events.routing import EventRouting
+from zajil.manage.events.versions import EventVersions
 from zajil.manage.rejects.service import Rejects
 from zajil.manage.sources.refused import RefusedRequests
 from zajil.manage.sources.service import Sources
@@ -157,14 +158,18 @@ class Parts:
             rules, settings.strict_event_types, self.transformer, self.keyring, settings.verify_endpoints
         )
         self.secrets = EndpointSecrets(profiles)
-        self.tester = EndpointTester(profiles, self.event_types, self.contents, self.sender, self.tracing)
+        versioner = self.publisher.versioner
+        self.tester = EndpointTester(profiles, self.event_types, self.contents, self.sender, self.tracing, versioner)
         self.verification = Verification(self.endpoints, self.tester, self.transactions)
-        self.previewer = Previewer(rules, filters, self.transformer, self.contents, self.clock, self.ids, self.vault)
+        self.previewer = Previewer(
+            rules, filters, self.transformer, self.contents, self.clock, self.ids, self.vault, versioner
+        )
 
+        event_versions = EventVersions(versioner)
         self.deliveries = Deliveries(profiles)
-        self.delivery_commands = DeliveryCommands(filters)
-        self.event_routing = EventRouting(profiles, filters)
-        self.backfill = Backfill(profiles, filters, self.metrics, settings.retention)
+        self.delivery_commands = DeliveryCommands(filters, event_versions)
+        self.event_routing = EventRouting(profiles, filters, event_versions)
+        self.backfill = Backfill(profiles, filters, self.metrics, settings.retention, event_versions)
         self.event_erasure = EventErasure(profiles, settings.retention, UnstoredEvents(self.db.is_shared))
         store, formats = RejectStore(self.db.is_shared), {name: it.format for name, it in self.consumers.items()}
         self.rejects = Rejects(store, RejectRetrier(store, self.drain, formats))

@@ -21,6 +21,7 @@ _HOW_TO_TYPE = {
 }
 _OPTION_NAMES = {
     "event_types": "event_type",
+    "event_versions": "event_version",
     "group_ids": "group",
     "source_ids": "source",
     "allowed_source_ips": "allow_ip",

@@ -81,6 +81,10 @@ class CommonSettings(_Part):
     event_types: forms.Subscriptions = Field(
         default=[], max_length=1000, description="Types to send, or prefixes like user.*. Empty is all but zajil.*."
     )
+    event_versions: forms.EventVersions = Field(
+        default={},
+        description="The version that it gets of each type: at first the current one. A change keeps any left out.",
+    )
     group_ids: list[forms.GroupId] = Field(default=[], max_length=1000, description="Send only these groups' events.")
     source_ids: list[forms.ChosenId] = Field(default=[], max_length=100, description="Send only these sources' events.")
     filter: forms.FilterText | None = Field(default=None, description="Send only the events that match this.")

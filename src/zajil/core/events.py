@@ -1,10 +1,11 @@
 """An event, and the bytes that each profile makes of it."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from zajil.core.clock import Micros, rfc3339
 from zajil.core.profiles import Profile
+from zajil.core.versions import SentVersion
 
 TYPE_PATTERN = r"^[A-Za-z0-9_.-]{1,200}$"
 OWN_PREFIX = "zajil."
@@ -25,8 +26,14 @@ class Event:
     """Names the span of its publication, where that was traced."""
     ordering_key: str | None = None
     account_id: str = field(default="", kw_only=True)
+    version: int | None = field(default=None, kw_only=True)
+    downgraded_size: int | None = field(default=None, kw_only=True)
+    """These two are those of a `SentVersion`. `data` is in that version."""
     envelope: tuple[Profile, bytes] | None = field(default=None, init=False, repr=False, compare=False)
     """The last one built, if every endpoint with that profile gets the same."""
+
+    def in_version(self, sent: SentVersion, data: bytes) -> "Event":
+        return replace(self, data=data, version=sent.number, downgraded_size=sent.downgraded_size)
 
 
 def group_to_json(group_id: str | int | None) -> str | None:
@@ -43,9 +50,15 @@ def message_id(profile: Profile, event: Event, delivery_id: str) -> str:
     return event.id if profile.identified_by == "event" else delivery_id
 
 
-def build_body(profile: Profile, event: Event, delivery_id: str, with_account: bool = False) -> bytes:
-    """Splice the envelope around `data`. Stored deliveries rely on these bytes never changing."""
-    if event.envelope and event.envelope[0] is profile and not with_account:
+def build_body(
+    profile: Profile, event: Event, delivery_id: str, with_account: bool = False, with_version: bool = False
+) -> bytes:
+    """Splice the envelope around `data`. Stored deliveries rely on these bytes never changing.
+
+    `with_version` is for where a header cannot say it for each event.
+    """
+    with_version = with_version and event.version is not None
+    if event.envelope and event.envelope[0] is profile and not (with_account or with_version):
         return event.envelope[1]
     if not event.data:
         raise ValueError("The event's stored data is missing or damaged.")
@@ -58,9 +71,11 @@ def build_body(profile: Profile, event: Event, delivery_id: str, with_account: b
     )
     if with_account:
         head += f'"account_id":"{event.account_id}",'
+    if with_version:
+        head += f'"version":{event.version},'
     if profile.carries_group and event.group_json is not None:
         head += f'"group_id":{event.group_json},'
     body = b'%b"data":%b}' % (head.encode(), event.data)
-    if profile.identified_by == "event" and not with_account:
+    if profile.identified_by == "event" and not (with_account or with_version):
         event.envelope = profile, body
     return body

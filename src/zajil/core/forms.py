@@ -27,6 +27,7 @@ from zajil.core.ids import CHOSEN_ID_PATTERN
 from zajil.core.matching import SUBSCRIPTION_PATTERN
 from zajil.core.rawjson import Raw
 from zajil.core.validation import ONE_LINE_PATTERN, PROSE_PATTERN, UID_PATTERN
+from zajil.core.versions import FIRST_VERSION, MAX_VERSION
 
 _MOST_FIELDS = 100
 """More than any form has."""
@@ -115,6 +116,17 @@ Cidrs = Annotated[list[Annotated[str, AfterValidator(_network)]], Field(max_leng
 GivenTime = Annotated[AwareDatetime, BeforeValidator(_written_as_a_time), AfterValidator(_in_utc)]
 StoredTime = Annotated[datetime, BeforeValidator(lambda at: to_datetime(at) if isinstance(at, int) else at)]
 Uid = Annotated[str, Field(pattern=UID_PATTERN)]
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Use a whole number")
+    return value
+
+
+# It may be text, as in a header.
+Version = Annotated[int, Field(ge=FIRST_VERSION, le=MAX_VERSION), BeforeValidator(_not_a_flag)]
+EventVersions = Annotated[dict[EventType, Version], at_most_entries(1000)]
 
 
 def _small_enough(metadata: dict[str, str]) -> dict[str, str]:

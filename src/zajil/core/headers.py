@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from zajil.core.errors import Invalid
 from zajil.core.profiles import Profile
+from zajil.core.versions import VERSION_HEADER
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]{1,100}")
 _HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]{0,4096}")
@@ -49,6 +50,8 @@ def check_custom_headers(headers: Mapping[str, str], profile: Profile) -> None:
             raise _invalid("A name may hold letters, digits and dashes, but no space or colon.")
         if name.lower() in reserved:
             raise _invalid(f"{name} is set by HTTP or by the {profile.name} profile. Remove it.")
+        if name.lower() == VERSION_HEADER:
+            raise _invalid(f"{name} is set by Zajil. Remove it.")
         if name.lower() in seen:
             raise _invalid(f"{name} is given twice. Keep one.")
         if not _HEADER_VALUE.fullmatch(value):

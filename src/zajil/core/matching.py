@@ -1,7 +1,7 @@
 """Which endpoints an event goes to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias
@@ -34,9 +34,14 @@ class Subscription:
     private_types: tuple[str, ...] = ()
     """Those of its `event_types` that it gets even while they are private."""
     all_accounts: bool = False
+    event_versions: Mapping[str, int] | None = None
     key: int = field(kw_only=True)
     account_id: str = field(kw_only=True)
     account_key: int = field(kw_only=True)
+
+    def chosen(self, type: str) -> int | None:
+        """Return the version of this type that it was moved to, if it was."""
+        return self.event_versions.get(type) if self.event_versions else None
 
     def wants_type(self, type: str, alias: str | None = None) -> bool:
         return any(pattern in (self.event_types or (EVERYTHING,)) for pattern in patterns_matching(type, alias))
@@ -61,6 +66,15 @@ def patterns_matching(type: str, alias: str | None = None) -> tuple[str, ...]:
         return tuple(dict.fromkeys(patterns_matching(type) + patterns_matching(alias)))
     prefixes = (type[: at + 1] + "*" for at, character in enumerate(type) if character == ".")
     return (type, *prefixes) if type.startswith(OWN_PREFIX) else (type, *prefixes, EVERYTHING)
+
+
+def subscribes_to(
+    type: str, event_types: Collection[str], private_types: Collection[str] | None, *, is_private: bool
+) -> bool:
+    """The lists are an endpoint's columns of the same names."""
+    if is_private:
+        return type in event_types and type in (private_types or ())
+    return any(pattern in (event_types or (EVERYTHING,)) for pattern in patterns_matching(type))
 
 
 class Subscriptions:

@@ -52,5 +52,10 @@ def lock(conn: Connection) -> None:
     conn.execute(select(installation.c.id).with_for_update())
 
 
+def hold(conn: Connection) -> None:
+    """Keep the catalogue from changing until the commit. Take this lock before any account's."""
+    conn.execute(select(installation.c.id).with_for_update(read=True))
+
+
 def mark_catalogue_changed(conn: Connection) -> None:
     conn.execute(update(installation).values(catalogue_version=new_version()))

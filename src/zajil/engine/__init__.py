@@ -56,6 +56,7 @@ from zajil.engine.publish.models import MAX_GROUPS, MAX_TAGS, Published, Publish
 from zajil.engine.publish.parsing import parse_field, read_event
 from zajil.engine.publish.publisher import Publisher
 from zajil.engine.publish.requests import NewEvent, PublishRequest, Receipt
+from zajil.engine.publish.versioning import Versioner
 from zajil.engine.queue import (
     adding,
     backlog,
@@ -67,6 +68,7 @@ from zajil.engine.queue import (
     removal,
     renderings,
 )
+from zajil.engine.queue import versions as delivery_versions
 from zajil.engine.queue.backlog import Backlog
 from zajil.engine.queue.delays import Reason as DelayReason
 from zajil.engine.queue.delays import ReceiversReason

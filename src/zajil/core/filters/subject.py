@@ -5,6 +5,7 @@ A step is one test of one value, or a search through 64 characters.
 
 import json
 from collections.abc import Callable, Sequence
+from copy import copy
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -57,6 +58,12 @@ class Subject:
         self._raw = data
         self._data: Any = _UNREAD
         self.begin(0)
+
+    def with_data(self, data: bytes) -> "Subject":
+        """Return the same event in another version."""
+        other = copy(self)
+        other._raw, other._data = data, _UNREAD
+        return other
 
     def begin(self, steps: int) -> None:
         """Start one filter's work, which may take this many steps."""

@@ -10,13 +10,13 @@ from zajil.core.addresses import Reach
 from zajil.core.clock import SECOND, Clock, Micros
 from zajil.core.deliveries import Delivery
 from zajil.core.errors import Overloaded, Unavailable
-from zajil.core.events import build_body
 from zajil.core.renderings import Rendering, TransformationFailed
+from zajil.core.versions import FIRST_VERSION
 from zajil.db.engines.database import Database
 from zajil.engine.deliver import passing
 from zajil.engine.deliver.endpoint import Endpoint
 from zajil.engine.deliver.redaction import without_pieces
-from zajil.engine.deliver.render import Content, Unsendable, check_size
+from zajil.engine.deliver.render import Content, Unsendable, check_size, envelope
 from zajil.engine.deliver.transforming import LazyTransformer
 from zajil.engine.log.recent_events import SMALL_BODY
 from zajil.engine.queue import renderings
@@ -66,7 +66,8 @@ class Contents:
                 code,
                 url=delivery.run_url or endpoint.url,
                 event_type=delivery.event.type,
-                body=build_body(endpoint.profile, delivery.event, delivery.id, endpoint.all_accounts),
+                event_version=delivery.event.version or FIRST_VERSION,
+                body=envelope(endpoint, delivery),
                 profile=endpoint.profile,
                 variables=endpoint.variables,
                 reach=self._reach,

@@ -15,6 +15,7 @@ from zajil.core.ids import Ids
 from zajil.core.renderings import Rendering
 from zajil.core.secrets import Secret
 from zajil.core.urls import origin
+from zajil.core.versions import VERSION_HEADER
 from zajil.destinations.base import JSON_LINES, Message
 from zajil.destinations.kinds import KINDS
 from zajil.engine.deliver.endpoint import Endpoint
@@ -44,10 +45,17 @@ def check_size(endpoint: Endpoint, body: bytes) -> None:
         )
 
 
+def envelope(endpoint: Endpoint, delivery: Delivery) -> bytes:
+    """Return the body that a delivery has unless code changes it. Batches and some queues have no headers for it."""
+    event = delivery.event
+    with_version = event.version is not None and (endpoint.has_batches or endpoint.kind in KINDS)
+    return build_body(endpoint.profile, event, delivery.id, endpoint.all_accounts, with_version)
+
+
 def batch_element(endpoint: Endpoint, delivery: Delivery, content: Content) -> bytes:
     """Return what a delivery adds to its batch's body. Raises `Unsendable`."""
     if content is None:
-        return build_body(endpoint.profile, delivery.event, delivery.id, endpoint.all_accounts)
+        return envelope(endpoint, delivery)
     try:
         msgspec.json.decode(content.body, type=msgspec.Raw)
     except (msgspec.DecodeError, RecursionError):
@@ -83,7 +91,7 @@ def render(
         delivery.batch_id = delivery.batch_id or ids.new("bat")
         body = batch or batch_body(endpoint, [batch_element(endpoint, delivery, content)])
     else:
-        body = content.body if content else build_body(profile, event, delivery.id, endpoint.all_accounts)
+        body = content.body if content else envelope(endpoint, delivery)
     check_size(endpoint, body)
     if not secrets:
         # Its profile used to sign with the account's secret, or a row was lost. Nothing is ever sent unsigned.
@@ -121,6 +129,8 @@ def render(
         ordering_key = ordering_key and key_among_accounts(event.account_id, ordering_key)
         # A batch may hold the events of several accounts.
         usual = usual if endpoint.has_batches else _over(usual, {"webhook-account-id": event.account_id})
+    if event.version and not (endpoint.has_batches or isinstance(content, Passed)):
+        usual = {**usual, VERSION_HEADER: str(event.version)}
     if trace_headers is not None and endpoint.internal and own_origin:
         usual = _over(usual, trace_headers)
     if private:

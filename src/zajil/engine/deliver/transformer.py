@@ -13,6 +13,7 @@ from zajil.core.headers import check_custom_headers
 from zajil.core.profiles import Profile
 from zajil.core.renderings import UNPRINTABLE, Rendering, TransformationFailed
 from zajil.core.urls import MAX_URL_LENGTH, origin, parse, trim
+from zajil.core.versions import FIRST_VERSION
 from zajil.infra.crypto import fingerprint
 from zajil.infra.sandbox.javascript.limits import MAX_CODE, MAX_HEADERS, SECONDS, seconds_for_body
 from zajil.infra.sandbox.pool import HelperPool
@@ -57,6 +58,7 @@ class Transformer:
         profile: Profile,
         variables: Mapping[str, str],
         reach: Reach,
+        event_version: int = FIRST_VERSION,
         logs: list[str] | None = None,
     ) -> Rendering | None:
         """Return None if the code cancels the delivery. Raise `TransformationFailed` if it is at fault.
@@ -68,6 +70,7 @@ class Transformer:
             "method": "POST",
             "url": url,
             "eventType": event_type,
+            "eventVersion": event_version,
             "headers": {},
             "cancel": False,
             "env": variables,

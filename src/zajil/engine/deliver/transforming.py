@@ -7,6 +7,7 @@ from zajil.core.addresses import Reach
 from zajil.core.errors import Invalid
 from zajil.core.profiles import Profile
 from zajil.core.renderings import Rendering, TransformationFailed
+from zajil.core.versions import FIRST_VERSION
 
 if TYPE_CHECKING:
     from zajil.engine.deliver.transformer import Transformer
@@ -38,6 +39,7 @@ class LazyTransformer:
         profile: Profile,
         variables: Mapping[str, str],
         reach: Reach,
+        event_version: int = FIRST_VERSION,
         logs: list[str] | None = None,
     ) -> Rendering | None:
         """Return `None` if the code cancels the delivery. Raises `TransformationFailed`."""
@@ -49,6 +51,7 @@ class LazyTransformer:
             code,
             url=url,
             event_type=event_type,
+            event_version=event_version,
             body=body,
             profile=profile,
             variables=variables,

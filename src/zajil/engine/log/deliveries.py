@@ -50,6 +50,7 @@ class DeliveryRow(NamedTuple):
     group_json: str | None
     created_at: Micros
     batch_id: str | None
+    event_version: int | None
     status: Status
     phase: Phase | None
     """`None` once it has finished."""
@@ -113,7 +114,7 @@ def _rows(table: Table, phase: ColumnElement[Any], due_at: ColumnElement[Any], k
     return _from(
         table,
         *table.c["id", "endpoint_key", "event_id", "type", "test", "attempt_count", "cause", "status_code"],
-        *table.c["group_json", "created_at", "batch_id"],
+        *table.c["group_json", "created_at", "batch_id", "event_version"],
         *(_STATUS[table].label("status"), phase.label("phase"), due_at.label("due_at"), key.label("ordering_key")),
         (~_has_payload(table)).label("payload_expired"),
         endpoints.c.id.label("endpoint_id"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import accumulate
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, delete, exists, select, update
 
 from zajil.core.clock import Micros
 from zajil.core.events import Event
@@ -14,6 +14,7 @@ from zajil.core.filters import Subject
 from zajil.core.ids import pack_id
 from zajil.core.matching import Group
 from zajil.core.roles import Scope
+from zajil.core.versions import FIRST_VERSION
 from zajil.db import privacy, private_endpoints
 from zajil.db.engines.dialect import Bulk
 from zajil.db.paging import within
@@ -51,6 +52,8 @@ class StoredEvent:
     original_id: str | None
     uid: str | None
     expunged: bool | None
+    version: int | None
+    """The one that it was published in. `None` is the first."""
     payload_expired: bool
 
 
@@ -97,6 +100,7 @@ class Details(NamedTuple):
     original_id: str | None
     uid: str | None
     trace_context: str | None
+    version: int | None
 
 
 def _insert_with(targeted: str) -> Bulk:
@@ -130,6 +134,8 @@ def insert(conn: Connection, account_id: str, event: Event, *, delivery_count: i
     id, at, size = pack_id(event.id), event.occurred_at, len(event.data)
     _INSERT_TARGETED.run(conn, [EventRow(id, account_id, event.type, None, None, at, at, None, delivery_count, size)])
     payloads.INSERT.run(conn, [(id, compress(event.data))])
+    if event.version not in (None, FIRST_VERSION):
+        conn.execute(update(events).where(events.c.id == event.id).values(version=event.version))
 
 
 def tag_label(tag: str) -> str:

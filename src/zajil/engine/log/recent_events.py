@@ -1,12 +1,13 @@
 """Events as sending needs them. The latest stay in memory, so one is read once however many endpoints it goes to."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from zajil.core.events import Event
 from zajil.core.ids import pack_id
+from zajil.core.versions import SentVersion
 from zajil.db.engines.dialect import Bulk
 from zajil.engine.log import payloads
 
@@ -58,12 +59,29 @@ class RecentEvents:
                 Event(id, type, at, group_json, data, trace_context, key, account_id=account_id), size
             )
             if data:
-                self._keep(found[id])
+                self._keep(id, found[id])
         return found
 
-    def _keep(self, entry: SizedEvent) -> None:
+    def in_versions(
+        self, conn: Connection, published: Mapping[str, SizedEvent], wanted: Collection[tuple[str, SentVersion]]
+    ) -> dict[tuple[str, SentVersion], SizedEvent]:
+        """`published` is what `get` returned for these events. Data that is large is left empty here too."""
+        names = {(id, sent): f"{id} {sent.number}" for id, sent in wanted if id in published}
+        found = {it: known for it, name in names.items() if (known := self._newer.get(name) or self._older.get(name))}
+        missing = names.keys() - found.keys()
+        small = {(id, sent.number) for id, sent in missing if 0 < (sent.downgraded_size or 0) <= SMALL_BODY}
+        downgrades = payloads.read_in_versions(conn, small)
+        for id, sent in missing:
+            event, size = published[id]
+            data = downgrades.get((id, sent.number), b"") if sent.downgraded_size else event.data
+            found[id, sent] = entry = SizedEvent(event.in_version(sent, data), sent.downgraded_size or size)
+            if data:
+                self._keep(names[id, sent], entry)
+        return found
+
+    def _keep(self, name: str, entry: SizedEvent) -> None:
         # Two generations cost less for each event than an exact order of use. An envelope doubles the data.
         self._bytes += _BYTES_PER_EVENT + 2 * entry.size
-        self._newer[entry.event.id] = entry
+        self._newer[name] = entry
         if self._bytes > CACHED_BYTES // 2:
             self._newer, self._older, self._bytes = {}, self._newer, 0

@@ -9,14 +9,20 @@ from zajil.core.deliveries import Delivery
 from zajil.core.events import Event, group_to_json, key_among_accounts
 from zajil.core.ids import Ids
 from zajil.core.matching import Group, Subscription
+from zajil.core.versions import FIRST_VERSION
 from zajil.engine.log import events
 from zajil.engine.log.events import Details, EventRow
 from zajil.engine.publish.requests import NewEvent
 from zajil.engine.queue.adding import Additions
 
 
-def add_event(additions: Additions, row: EventRow, new: NewEvent, original_id: str | None) -> None:
-    additions.payloads.append((row.id, new.compressed))
+def add_event(
+    additions: Additions, row: EventRow, new: NewEvent, original_id: str | None, downgrades: bytes | None
+) -> None:
+    if downgrades:
+        additions.payloads_with_downgrades.append((row.id, downgrades, new.compressed))
+    else:
+        additions.payloads.append((row.id, new.compressed))
     has_groups = len(new.group_ids) > 1
     if not (
         has_groups
@@ -27,6 +33,7 @@ def add_event(additions: Additions, row: EventRow, new: NewEvent, original_id: s
         or new.deliver_at
         or new.uid
         or new.trace_context
+        or new.version != FIRST_VERSION
     ):
         additions.events.append(row)
         return
@@ -40,6 +47,7 @@ def add_event(additions: Additions, row: EventRow, new: NewEvent, original_id: s
         original_id=original_id,
         uid=new.uid,
         trace_context=new.trace_context,
+        version=None if new.version == FIRST_VERSION else new.version,
     )
     additions.events_with_details.append((*details, *row))
     additions.labels += [(row.account_id, label, row.id) for label in events.labels(new.group_ids, new.tags)]

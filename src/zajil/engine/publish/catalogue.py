@@ -8,11 +8,12 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from zajil.core.errors import Invalid
 from zajil.core.matching import Subscriptions
 from zajil.core.validation import field_path
+from zajil.core.versions import FIRST_VERSION, VersionHistory, no_such_version, title_of
 from zajil.infra.sandbox.json_schema import cost as schema_cost
 from zajil.infra.sandbox.json_schema import validator as schemas
 from zajil.infra.sandbox.json_schema.validator import UNEXPLAINED, BadSchema, Fault, Task
@@ -84,6 +85,14 @@ class SchemaChecker:
         return None if found is None else Fault(found[0], tuple(found[1]))
 
 
+class VersionedType(NamedTuple):
+    """A type that has several versions."""
+
+    history: VersionHistory
+    versions: dict[int, tuple[str | None, str | None]]
+    """Each one's downgrade, and the schema that it enforces."""
+
+
 class Catalogue:
     """What applies to the events of every account."""
 
@@ -95,8 +104,10 @@ class Catalogue:
         checker: SchemaChecker | None = None,
         private: frozenset[str] = frozenset(),
         for_all_accounts: Subscriptions | None = None,
+        versioned: Mapping[str, VersionedType] | None = None,
     ) -> None:
-        """Only `check` needs the checker."""
+        """Only `check` needs the checker. `schemas` also has each version of a `versioned` type, under its title."""
+        self.versioned = versioned or {}
         self.version = version
         self.private = private
         self.for_all_accounts = for_all_accounts
@@ -104,6 +115,17 @@ class Catalogue:
         self._checker = checker
         self._validators: dict[str, Validator] = {}
         self._largest_cheap: dict[str, int] = {}
+
+    def title(self, type: str, version: int) -> str:
+        """Return what to `check` an event as. Raises `Invalid` if there is no such version."""
+        if type in self.versioned and version in self.versioned[type].versions:
+            return title_of(type, version)
+        if version != FIRST_VERSION:
+            raise no_such_version(type, version, field="version")
+        return type
+
+    def downgrade_of(self, type: str, version: int) -> str | None:
+        return self.versioned[type].versions.get(version, (None,))[0] if type in self.versioned else None
 
     def concerns(self, type: str, *, strict: bool) -> bool:
         """Whether `check` has anything to look at."""

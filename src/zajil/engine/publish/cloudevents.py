@@ -13,9 +13,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from zajil.core import rawjson
 from zajil.core.clock import from_datetime
 from zajil.core.errors import Invalid
-from zajil.core.forms import ChosenId, GivenTime, GroupId, Token
+from zajil.core.forms import ChosenId, GivenTime, GroupId, Token, Version
 from zajil.core.rawjson import Node, Raw
 from zajil.core.validation import ONE_LINE_PATTERN, field_path
+from zajil.core.versions import FIRST_VERSION
 from zajil.engine.publish.models import PublishedType
 from zajil.engine.publish.requests import NewEvent
 
@@ -40,6 +41,7 @@ class CloudEvent(BaseModel):
     data_base64: str | None = Field(default=None, description="In place of `data`. It must hold JSON.")
     partitionkey: Token | None = Field(default=None, description="Becomes `ordering_key`.")
     groupid: GroupId | None = Field(default=None, description="Becomes `group_id`.")
+    eventversion: Version | None = Field(default=None, description="Becomes `version`.")
     accountid: ChosenId | None = Field(default=None, description="The account, where the path names none.")
 
 
@@ -58,6 +60,7 @@ def to_event(given: CloudEvent, *, under: tuple[str | int, ...]) -> NewEvent:
     return NewEvent(
         type=given.type,
         data=data.encode(),
+        version=given.eventversion or FIRST_VERSION,
         group_id=given.groupid,
         occurred_at=from_datetime(given.time) if given.time else None,
         ordering_key=given.partitionkey,

@@ -4,6 +4,7 @@ The batch's own commit stores its events with the list of each one's recipients,
 publisher is answered once every delivery exists. If the process or the database fails first, a job inserts the rest.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -85,7 +86,7 @@ class FanOut:
         """An endpoint may have been deleted meanwhile, or an event erased, expunged or backfilled."""
         account_id, now = rows[0].account_id, self._clock.now()
         queries.hold_account(conn, account_id)
-        named = {position for row in rows for position in row.positions.split()}
+        named = {fan_out.read_position(it)[0] for it in {it for row in rows for it in row.positions.split()}}
         there = queries.still_there(conn, [it for it in current.by_id.values() if it.position in named])
         # Only unordered deliveries are deferred, and they stay unordered even if the endpoint has changed since.
         live = {it.position: replace(it, ordered=False) for it in there}
@@ -93,18 +94,21 @@ class FanOut:
         additions = Additions()
         for event_id, positions in fan_out.take(conn, rows):
             if row := stored.get(event_id):
-                recipients = [live[position] for position in positions if position in live]
-                made = fan_out.made_already(conn, event_id)
-                addressing.add_deliveries(
-                    additions,
-                    self._ids,
-                    events.to_send(row),
-                    [it for it in recipients if it.key not in made],
-                    groups=events.groups_of(row),
-                    ordering_key=None,
-                    deliver_at=row.deliver_at,
-                    now=now,
-                    wall=self._clock.wall(),
-                )
+                made, by_version = fan_out.made_already(conn, event_id), defaultdict(list)
+                for position, sent in map(fan_out.read_position, positions):
+                    if position in live and live[position].key not in made:
+                        by_version[sent].append(live[position])
+                for sent, recipients in by_version.items():
+                    addressing.add_deliveries(
+                        additions,
+                        self._ids,
+                        events.to_send(row).in_version(sent, b""),
+                        recipients,
+                        groups=events.groups_of(row),
+                        ordering_key=None,
+                        deliver_at=row.deliver_at,
+                        now=now,
+                        wall=self._clock.wall(),
+                    )
         additions.insert(conn, now=now)
         return {(account_id, delivery.endpoint_id) for delivery in additions.deliveries}

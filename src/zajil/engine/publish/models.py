@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ConfigDict, Field
 
 from zajil.core.events import RESERVED_PREFIXES
-from zajil.core.forms import ChosenId, EventType, Form, GivenTime, GroupId, Token, Url, View
+from zajil.core.forms import ChosenId, EventType, Form, GivenTime, GroupId, Token, Url, Version, View
 
 MAX_BATCH = 1_000
 MAX_GROUPS = MAX_TAGS = 10
@@ -23,6 +23,9 @@ PublishedType = Annotated[EventType, AfterValidator(_not_reserved)]
 class NewEvent(Form):
     type: PublishedType = Field(examples=["order.paid"])
     data: Any = Field(description="Any JSON value. It is delivered byte for byte.", examples=[{"order": 17}])
+    version: Version | None = Field(
+        default=None, description="The version of its type that `data` is in. 1 if left out."
+    )
     group_id: GroupId | None = None
     group_ids: list[GroupId] | None = Field(
         default=None, max_length=MAX_GROUPS, description="It goes to the endpoints that have any of these groups."

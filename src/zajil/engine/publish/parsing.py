@@ -161,6 +161,8 @@ def read_event(event: Node, *, under: _Path = (), account_id: str | None = None)
         url=form.url,
         idempotency_key=form.idempotency_key,
     )
+    if form.version:
+        new.version = form.version
     if form.tags:
         new.tags = list(dict.fromkeys(form.tags))
     if form.deliver_at:

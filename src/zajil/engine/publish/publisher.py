@@ -30,6 +30,7 @@ from zajil.engine.publish.rates import Rates
 from zajil.engine.publish.requests import Outcome, PublishRequest, Receipt
 from zajil.engine.publish.routing import MAX_DELIVERIES_PER_REQUEST, Routed, Router, too_many_deliveries, weigh
 from zajil.engine.publish.subscription_cache import AccountRoutes, SubscriptionCache
+from zajil.engine.publish.versioning import Versioner
 from zajil.engine.publish.writer import FEWEST_WORTH_DEFERRING, Outdated, Stored, Writer
 from zajil.engine.queue.wakeups import Wakeups
 from zajil.infra.batcher import GroupCommit
@@ -69,7 +70,8 @@ class Publisher:
         self.fan_out = FanOut(db, clock, ids, wakeups, self.subscriptions)
         self.worker: LocalWorker | None = None
         """Set if this process also sends deliveries."""
-        self._router = Router(settings, profiles, clock, self.filters)
+        self.versioner = Versioner(self.downgrader, self.filters, self.subscriptions)
+        self._router = Router(settings, profiles, clock, self.filters, self.versioner)
         self._rates = Rates(db, clock)
         self._left_some_to_claim = False
         self._next_large_commit_at = 0.0

@@ -11,11 +11,14 @@ from zajil.core.clock import Micros
 from zajil.core.matching import Subscription
 from zajil.core.profiles import Profiles
 from zajil.core.urls import origin
+from zajil.core.versions import FIRST_VERSION, title_of
+from zajil.db import event_versions
 from zajil.db.endpoint_settings import WITH_REVISIONS
 from zajil.db.engines import locks
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import endpoint_revisions, endpoints, event_type_versions
 from zajil.engine.log import places
+from zajil.engine.publish.catalogue import VersionedType
 from zajil.engine.queue.endpoint_limits import hold_accounts
 
 _SUBSCRIPTIONS = select(
@@ -79,11 +82,20 @@ def hold_account(conn: Connection, id: str) -> None:
     hold_accounts(conn, {id: ()})
 
 
-def schemas(conn: Connection) -> dict[str, str | None]:
-    """Return each type in the catalogue with the schema that its `data` must fit, if any."""
-    every = select(*event_type_versions.c["name", "schema_json", "documents_only"])
-    rows = conn.execute(every.where(event_type_versions.c.number == 1))
-    return {row.name: None if row.documents_only else row.schema_json for row in rows}
+def catalogue(conn: Connection) -> tuple[dict[str, str | None], dict[str, VersionedType]]:
+    """Return the `schemas` and the `versioned` of a `Catalogue`."""
+    versioned = {name: VersionedType(history, {}) for name, history in event_versions.histories(conn).items()}
+    schemas = {}
+    for row in conn.execute(
+        select(*event_type_versions.c["name", "number", "schema_json", "documents_only", "downgrade"])
+    ):
+        schema = None if row.documents_only else row.schema_json
+        if row.number == FIRST_VERSION:
+            schemas[row.name] = schema
+        if row.name in versioned:
+            schemas[title_of(row.name, row.number)] = schema
+            versioned[row.name].versions[row.number] = row.downgrade, schema
+    return schemas, versioned
 
 
 def of_account(conn: Connection, account_id: str, profiles: Profiles) -> list[Subscription]:
@@ -114,6 +126,7 @@ def _subscription(row: Row[*tuple[Any, ...]], profiles: Profiles) -> Subscriptio
         row.profile in profiles and profiles[row.profile].passes_through,
         tuple(name for name in row.private_types or () if name in row.event_types),
         bool(row.all_accounts),
+        settings.get("event_versions"),
         key=row.key,
         account_id=intern(row.account_id),
         account_key=row.account_key,

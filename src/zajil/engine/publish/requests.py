@@ -11,6 +11,7 @@ from zajil.core.errors import ZajilError
 from zajil.core.filters import Subject
 from zajil.core.inbound_types import alias_in, is_normalised
 from zajil.core.matching import Group
+from zajil.core.versions import FIRST_VERSION
 from zajil.engine.publish.original import Original
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class NewEvent:
     type: str
     data: bytes
     """Valid JSON in UTF-8."""
+    version: int = FIRST_VERSION
     group_id: str | int | None = None
     occurred_at: Micros | None = None
     ordering_key: str | None = None
@@ -42,6 +44,8 @@ class NewEvent:
     trace_context: str | None = None
     compressed: bytes = b""
     """Its data as it is stored. Routing sets this, so that the shared transaction does not wait for it."""
+    in_versions: tuple[object, dict[int, bytes]] | None = None
+    """The versions that its type had when it was routed, and its data in those that were worked out."""
 
     @property
     def groups(self) -> Sequence[Group]:
@@ -67,6 +71,8 @@ class NewEvent:
         text = json.dumps(fields)
         if self.tags or len(self.group_ids) > 1 or self.deliver_at is not None or self.uid:
             text = json.dumps((*fields, self.tags, self.group_ids[1:], self.deliver_at, self.uid))
+        if self.version != FIRST_VERSION:
+            text = f"{self.version}{text}"
         digest = hashlib.sha256(text.encode())
         digest.update(self.data)
         return digest.digest()[:16]

@@ -10,10 +10,12 @@ from zajil.core.clock import DAY, Clock, Micros
 from zajil.core.errors import Invalid, NotFound
 from zajil.core.matching import Subscription, Subscriptions
 from zajil.core.profiles import Profiles
+from zajil.core.versions import FIRST_VERSION
 from zajil.engine.publish.catalogue import Catalogue
 from zajil.engine.publish.filter_runner import FilterRunner
 from zajil.engine.publish.requests import NewEvent, PublishRequest
 from zajil.engine.publish.subscription_cache import AccountRoutes
+from zajil.engine.publish.versioning import Versioned, Versioner
 from zajil.engine.queue.endpoint_limits import Versions
 from zajil.infra.compression import compress
 from zajil.infra.settings import Settings
@@ -25,6 +27,7 @@ FURTHEST_AHEAD: Micros = 90 * DAY
 # A commit's weight estimates its cost, in deliveries. These give the rest of its work in the same unit.
 _PUBLICATION_WEIGHT, _EVENT_WEIGHT, _BYTES_PER_WEIGHT = 8, 2, 768
 _EVENTS_BETWEEN_YIELDS = 100
+_BYTES_DOWNGRADED_AT_ONCE = 2**20
 _NO_ENDPOINT = ""
 
 
@@ -36,6 +39,7 @@ class Route(NamedTuple):
     """The writer raises it, because a repeated idempotency key gets its first answer whatever has changed since."""
     failed: frozenset[Subscription] = frozenset()
     """The recipients whose filter failed. Each gets a dead letter."""
+    versioned: Versioned | None = None
 
     def delivery_count(self) -> int:
         """The account may read this, so it leaves out the endpoints for all accounts."""
@@ -74,7 +78,8 @@ class Routed:
 
 
 def weigh(event: NewEvent, route: Route) -> int:
-    return _EVENT_WEIGHT + len(event.data) // _BYTES_PER_WEIGHT + len(route.recipients) + len(event.tags)
+    size = len(event.data) + (len(route.versioned.packed or b"") if route.versioned else 0)
+    return _EVENT_WEIGHT + size // _BYTES_PER_WEIGHT + len(route.recipients) + len(event.tags)
 
 
 def too_many_deliveries() -> Invalid:
@@ -91,7 +96,10 @@ def _weigh_original(request: PublishRequest) -> int:
 
 
 class Router:
-    def __init__(self, settings: Settings, profiles: Profiles, clock: Clock, filters: FilterRunner) -> None:
+    def __init__(
+        self, settings: Settings, profiles: Profiles, clock: Clock, filters: FilterRunner, versioner: Versioner
+    ) -> None:
+        self._versioner = versioner
         self._clock = clock
         self._filters = filters
         self._settings = settings
@@ -106,6 +114,7 @@ class Router:
         in_original = (private := catalogue.private) and _private_types_in_original(request, private)
         for_all = catalogue.for_all_accounts
         are_choosy = account.subscriptions.are_choosy or (for_all is not None and for_all.are_choosy)
+        versioned = catalogue.versioned
         for event in request.events:
             try:
                 route = self._route(account.subscriptions, event)
@@ -114,15 +123,20 @@ class Router:
                     route = Route([*route.recipients, *(it for it in matching if it.endpoint_id != event.sender_id)])
                 if private and (in_original or event.type in private):
                     route = Route(_entitled(route.recipients, event, private, in_original), route.run)
-                if is_checked and catalogue.concerns(event.type, strict=strict):
-                    await catalogue.check(request.account_id, event.type, event.data, strict=strict)
+                title = event.type
+                if (is_versioned := title in versioned) or event.version != FIRST_VERSION:
+                    title = catalogue.title(event.type, event.version)
+                if is_checked and catalogue.concerns(title, strict=strict):
+                    await catalogue.check(request.account_id, title, event.data, strict=strict)
                 if are_choosy and event.endpoint_ids is None:
                     wanting = [it for it in route.recipients if it.wants_source(event.source_id)]
                     if request.original is None:
                         wanting = [it for it in wanting if not it.passes_through]
-                    subject = event.subject(request.account_id)
-                    recipients, failed = await self._filters.sort(request.account_id, wanting, subject)
-                    route = Route(recipients, failed=failed)
+                    route = Route(wanting)
+                    if not is_versioned:
+                        subject = event.subject(request.account_id)
+                        recipients, failed = await self._filters.sort(request.account_id, wanting, subject)
+                        route = Route(recipients, failed=failed)
             except (Invalid, NotFound) as refusal:
                 route = Route((), refusal=refusal.with_traceback(None))
             routes.append(route)
@@ -133,6 +147,9 @@ class Router:
                 break
             if len(routes) % _EVENTS_BETWEEN_YIELDS == 0:
                 await asyncio.sleep(0)
+        if versioned and (left := [at for at in range(len(routes)) if request.events[at].type in versioned]):
+            await self._route_by_version(request, catalogue, routes, left)
+            weight = _PUBLICATION_WEIGHT + sum(map(weigh, request.events, routes))
         if request.original:
             if are_choosy and is_forwarded(routes):
                 request.original.compress()
@@ -140,6 +157,30 @@ class Router:
             else:
                 request = replace(request, original=None)
         return Routed(request, routes, weight, Versions(account.version, catalogue.version or 0), is_fresh)
+
+    async def _route_by_version(
+        self, request: PublishRequest, catalogue: Catalogue, routes: list[Route], left: Sequence[int]
+    ) -> None:
+        """Downgrade and filter the events at the positions that are `left`. Many share one trip to the sandbox."""
+
+        async def finish(at: int) -> None:
+            event, route = request.events[at], routes[at]
+            try:
+                found = await self._versioner.sort(catalogue, request.account_id, event, route.recipients)
+                routes[at] = Route(found[0], route.run, route.refusal, *found[1:])
+            except Invalid as refusal:
+                routes[at] = Route((), refusal=refusal.with_traceback(None))
+
+        if len(left) == 1:
+            await finish(left[0])
+            return
+        largest = max(len(request.events[at].data) for at in left)
+        at_once = max(1, min(_EVENTS_BETWEEN_YIELDS, _BYTES_DOWNGRADED_AT_ONCE // largest))
+        for start in range(0, len(left), at_once):
+            await asyncio.gather(*map(finish, some := left[start : start + at_once]))
+            if any(routes[at].refusal and request.events[at].idempotency_key is None for at in some):
+                del routes[some[-1] + 1 :]
+                break
 
     def _route(self, subscriptions: Subscriptions, event: NewEvent) -> Route:
         if event.deliver_at is not None and event.deliver_at > self._clock.wall() + FURTHEST_AHEAD:

@@ -69,8 +69,10 @@ class SubscriptionCache:
         catalogue, installed = self.catalogue, installation.get(conn)
         if installed and installed.catalogue_version != catalogue.version:
             shared = queries.for_all_accounts(conn, self._profiles)
+            schemas, versioned = queries.catalogue(conn)
             catalogue = Catalogue(
-                queries.schemas(conn),
+                schemas,
+                versioned=versioned,
                 version=installed.catalogue_version,
                 checker=self._checker,
                 private=privacy.types(conn),
@@ -82,6 +84,7 @@ class SubscriptionCache:
 def _size(account: AccountRoutes) -> int:
     every = account.subscriptions.by_id.values()
     texts = (text for it in every for text in (*it.event_types, *it.groups, *it.source_ids, it.filter) if text)
-    entries = sum(_BYTES_PER_ENTRY + len(text) for text in texts)
+    chosen = (type for it in every for type in it.event_versions or ())
+    entries = sum(_BYTES_PER_ENTRY + len(text) for text in (*texts, *chosen))
     # An account that is larger than the cache is still cached, or each of its events would read it all again.
     return min(CACHED_BYTES, _BYTES_PER_ACCOUNT + _BYTES_PER_ENDPOINT * len(every) + entries)

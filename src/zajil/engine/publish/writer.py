@@ -233,29 +233,34 @@ class _Rows:
             delivery_count=receipt.delivery_count,
             size=size,
         )
-        addressing.add_event(self._additions, row, new, original_id)
-        recipients = route.recipients
+        recipients, versioned = route.recipients, route.versioned
+        addressing.add_event(self._additions, row, new, original_id, versioned.packed if versioned else None)
         if may_defer and len(recipients) >= FEWEST_WORTH_DEFERRING:
             # Ordered deliveries are inserted now, or a later event could overtake this one.
             # So are those to endpoints for all accounts, since `FanOut` knows only the account's own.
-            later = [it.position for it in recipients if not (it.ordered or it.all_accounts or it in route.failed)]
+            later = [
+                fan_out.with_version(it.position, versioned.sent_to(it)) if versioned else it.position
+                for it in recipients
+                if not (it.ordered or it.all_accounts or it in route.failed)
+            ]
             self._additions.owed += fan_out.rows_for(account_id, event.id, later)
             recipients = [it for it in recipients if it.ordered or it.all_accounts or it in route.failed]
         run_url, basic_auth = route.run or (None, None)
-        addressing.add_deliveries(
-            self._additions,
-            self._ids,
-            event,
-            recipients,
-            groups=new.group_ids,
-            ordering_key=new.ordering_key,
-            deliver_at=new.deliver_at,
-            now=now,
-            wall=self._wall,
-            failed=route.failed,
-            run_url=run_url,
-            run_basic_auth=self._vault.seal(basic_auth) if basic_auth else None,
-        )
+        for sent, its_recipients in versioned.split(event, recipients) if versioned else ((event, recipients),):
+            addressing.add_deliveries(
+                self._additions,
+                self._ids,
+                sent,
+                its_recipients,
+                groups=new.group_ids,
+                ordering_key=new.ordering_key,
+                deliver_at=new.deliver_at,
+                now=now,
+                wall=self._wall,
+                failed=route.failed,
+                run_url=run_url,
+                run_basic_auth=self._vault.seal(basic_auth) if basic_auth else None,
+            )
         self.event_count += 1
         if len(self._additions.deliveries) + len(self._additions.scheduled) >= _DELIVERIES_PER_STATEMENT:
             self._flush()

@@ -27,7 +27,7 @@ _COLUMNS = {
     **dict.fromkeys(("account_key", "endpoint_key", "queued_at", "lease_token"), "bigint"),
 }
 _DETAILS = {
-    **dict.fromkeys(("created_at", "seq"), "bigint"),
+    **dict.fromkeys(("created_at", "seq", "event_version", "downgraded_size"), "bigint"),
     **dict.fromkeys(("ordering_key", "group_json", "run_url"), "text"),
     "run_basic_auth": "bytea",
 }
@@ -43,8 +43,9 @@ _ADD_WITH_DETAILS = Bulk(
 _ADD_DEAD = Bulk(
     _COLUMNS | _DETAILS | {"id_second": "bigint"},
     f"""INSERT INTO deliveries ({_FILLED}, outcome, cause, finished_at,
-        created_at, group_json, run_url, run_basic_auth, id_second)
-    SELECT {_VALUES}, {DEAD}, 'filter_failed', created_at, created_at, group_json, run_url, run_basic_auth, id_second
+        created_at, group_json, run_url, run_basic_auth, event_version, id_second)
+    SELECT {_VALUES}, {DEAD}, 'filter_failed', created_at,
+        created_at, group_json, run_url, run_basic_auth, event_version, id_second
     FROM v""",
 )
 # Places are counted from the end, where a row with details has them too.
@@ -66,6 +67,7 @@ class Additions:
         "originals",
         "owed",
         "payloads",
+        "payloads_with_downgrades",
         "regrouped",
         "scheduled",
     )
@@ -75,6 +77,7 @@ class Additions:
         self.events_with_details: list[tuple[object, ...]] = []
         """`Details`, followed by an `EventRow`."""
         self.payloads: list[tuple[bytes, bytes]] = []
+        self.payloads_with_downgrades: list[tuple[bytes, bytes, bytes]] = []
         self.keys: list[tuple[object, ...]] = []
         self.labels: list[tuple[str, str, bytes]] = []
         self.originals: list[OriginalRow] = []
@@ -92,7 +95,7 @@ class Additions:
         places = ordering.join(conn, [ordering.group_of(delivery) for delivery in self.deliveries])
         plain, detailed = [], []
         for delivery, (phase, seq) in zip(self.deliveries, places, strict=True):
-            if seq is None and delivery.run_url is None and delivery.id not in self.regrouped:
+            if seq is delivery.run_url is delivery.event.version is None and delivery.id not in self.regrouped:
                 plain.append(_row(delivery, phase))
             else:
                 delivery.seq = seq
@@ -102,6 +105,7 @@ class Additions:
             (events.INSERT, self.events),
             (events.INSERT_WITH_DETAILS, self.events_with_details),
             (payloads.INSERT, self.payloads),
+            (payloads.INSERT_WITH_DOWNGRADES, self.payloads_with_downgrades),
             (event_keys.INSERT, self.keys),
             (events.INSERT_LABELS, self.labels),
             (originals.INSERT, self.originals),
@@ -122,7 +126,8 @@ class Additions:
 
     def _detailed_row(self, it: Delivery, phase: Phase | None, now: Micros) -> tuple[object, ...]:
         own_group = it.event.group_json if it.id in self.regrouped else None
-        return (*_row(it, phase), now, it.seq, it.ordering_key, own_group, it.run_url, it.run_basic_auth)
+        version = it.event.version, it.event.downgraded_size
+        return (*_row(it, phase), now, it.seq, *version, it.ordering_key, own_group, it.run_url, it.run_basic_auth)
 
 
 def already_sent(conn: Connection, endpoint_key: int, event_ids: Collection[str]) -> set[str]:

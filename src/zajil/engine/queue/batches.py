@@ -29,6 +29,8 @@ class Waiting(NamedTuple):
     event_id: bytes
     group_json: str | None
     body_size: int | None
+    event_version: int | None
+    downgraded_size: int | None
     queued_at: Micros
     endpoint_key: int
     ordering_key: str | None
@@ -53,7 +55,7 @@ class Waiting(NamedTuple):
 
 # A character is at most four bytes.
 _SIZE = f"""coalesce(d.body_size + 2, (
-    SELECT {ENVELOPE_BYTES} + e.size + length(d.type) + length(e.account_id)
+    SELECT {ENVELOPE_BYTES} + coalesce(d.downgraded_size, e.size) + length(d.type) + length(e.account_id)
         + 4 * length(coalesce(d.group_json, e.group_json, ''))
     FROM events e WHERE e.id = d.event_id))"""
 _SELECT = f"SELECT d.batch_id, d.phase = 'blocked', {_SIZE}, {leases.CLAIMED}"

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, case, select, update
 from zajil.core.clock import Micros
 from zajil.core.deliveries import Cause
 from zajil.core.ids import id_second, pack_id
+from zajil.core.versions import SentVersion
 from zajil.db.engines.dialect import dialect
 from zajil.db.rows import fetch_all
 from zajil.db.tables import deliveries, endpoints, events, queue
@@ -18,7 +19,7 @@ from zajil.db.tables.deliveries import DEAD, SKIPPED
 from zajil.engine.log import attempts, payloads, places
 from zajil.engine.log import events as event_log
 from zajil.engine.log.places import IS_IN_FLIGHT, PHASE
-from zajil.engine.queue import endpoint_limits, moves, ordering, schedule
+from zajil.engine.queue import endpoint_limits, moves, ordering, schedule, versions
 from zajil.engine.queue.schedule import Changed
 from zajil.journal import usage
 
@@ -50,7 +51,8 @@ def retry_even_if_scheduled(conn: Connection, ids: Collection[str], *, now: Micr
 
 
 _PLACE = {"ordering_key": "text", "phase": "text", "seq": "bigint", "due_at": "bigint"}
-_REPLAY = moves.to_queue(_PLACE, {**{name: f"v.{name}" for name in _PLACE}, "queued_at": "v.due_at", "manual": "true"})
+_GIVEN = _PLACE | {"event_version": "bigint", "downgraded_size": "bigint"}
+_REPLAY = moves.to_queue(_GIVEN, {**{name: f"v.{name}" for name in _GIVEN}, "queued_at": "v.due_at", "manual": "true"})
 
 
 def replay_if_finished(
@@ -60,6 +62,8 @@ def replay_if_finished(
 
     One that was cancelled before its event's `deliver_at` goes back to waiting for it. One whose filter failed needs
     a result in `matches`: it is skipped if it does not match, and left alone if it has none. `lead` is `Clock.lead`.
+
+    Each goes in the version that its endpoint is on now. One whose event is not stored in that version is left alone.
     """
     matches, wall = matches or {}, now - lead
     payloads.hold(conn)
@@ -67,7 +71,9 @@ def replay_if_finished(
     event_log.lock(conn, set(conn.scalars(select(deliveries.c.event_id).where(deliveries.c.id.in_(ids)))))
     is_judged = deliveries.c.cause.is_distinct_from("filter_failed") | deliveries.c.id.in_(matches)
     can_replay = ~deliveries.c.test, is_judged, events.c.expunged.is_not(True), payloads.IS_STORED
-    locked = schedule.lock_to_queue(conn, deliveries, ids, *can_replay)
+    sent = versions.for_replay(conn, ids)
+    version_of = {id: version for id in ids if (version := sent.get(id, SentVersion(None)))}
+    locked = schedule.lock_to_queue(conn, deliveries, version_of, *can_replay)
     if unwanted := [row.delivery.id for row in locked if not matches.get(row.delivery.id, True)]:
         # It keeps its cause, so that every later replay asks the filter too.
         conn.execute(update(deliveries).where(deliveries.c.id.in_(unwanted)).values(outcome=SKIPPED, finished_at=now))
@@ -76,11 +82,10 @@ def replay_if_finished(
         row.delivery.id: row.deliver_at for row in finished if not row.attempt_count and (row.deliver_at or 0) > wall
     }
     due = [row for row in finished if row.delivery.id not in early]
-    rows = [(pack_id(it.delivery.id), *place, now) for it, place in zip(due, schedule.places(conn, due), strict=True)]
+    placed = {it.delivery.id: (*place, now) for it, place in zip(due, schedule.places(conn, due), strict=True)}
+    placed |= {id: (None, "scheduled", None, at) for id, at in early.items() if at}
     attempts.copy_last(conn, [row.delivery.id for row in finished])
-    dialect(conn).move(
-        conn, _REPLAY, [*rows, *((pack_id(id), None, "scheduled", None, at) for id, at in early.items())]
-    )
+    dialect(conn).move(conn, _REPLAY, [(pack_id(id), *place, *version_of[id]) for id, place in placed.items()])
     return [row.delivery for row in locked]
 
 

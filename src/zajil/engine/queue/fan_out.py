@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from zajil.core.ids import pack_id, unpack_id
+from zajil.core.versions import SentVersion
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import owed_deliveries
 from zajil.engine.log import places
@@ -18,7 +19,7 @@ class PendingFanOut(NamedTuple):
     event_id: str
     first_position: str
     positions: str
-    """Those of the endpoints, separated by spaces."""
+    """Those of the endpoints, separated by spaces. Each may be `with_version`."""
 
     def packed(self) -> tuple[str, bytes, str, str]:
         return self.account_id, pack_id(self.event_id), self.first_position, self.positions
@@ -30,6 +31,16 @@ _TAKE = Bulk(
     """DELETE FROM owed_deliveries WHERE (account_id, event_id, first_position) IN (SELECT * FROM v)
     RETURNING event_id, positions""",
 )
+
+
+def with_version(position: str, sent: SentVersion) -> str:
+    """The endpoint may be moved before its delivery is inserted, and the event is stored only in this version."""
+    return f"{position}:{sent.number}:{sent.downgraded_size or ''}"
+
+
+def read_position(listed: str) -> tuple[str, SentVersion]:
+    position, number, size = listed.split(":") if ":" in listed else (listed, "", "")
+    return position, SentVersion(int(number) if number else None, int(size) if size else None)
 
 
 def rows_for(account_id: str, event_id: str, positions: Sequence[str]) -> Iterator[PendingFanOut]:

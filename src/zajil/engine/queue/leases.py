@@ -16,6 +16,7 @@ from zajil.core.clock import Micros
 from zajil.core.deliveries import Attempt, Delivery
 from zajil.core.ids import id_second, pack_id, unpack_id
 from zajil.core.retry import RetryDecision, gap_after_crashes
+from zajil.core.versions import SentVersion
 from zajil.db.engines.dialect import Bulk, dialect
 from zajil.db.tables.deliveries import ACKNOWLEDGED, DEAD, SKIPPED
 from zajil.engine.log import attempts, payloads
@@ -71,11 +72,11 @@ def once_for_each_request(results: Iterable[Result]) -> list[Result]:
     return list({(it.attempt.request_id or it.attempt.id, it.attempt.cause): it for it in results}.values())
 
 
-# After the first four, these are `Delivery`'s fields from `queued_at` on.
-CLAIMED = """d.id, d.event_id, d.group_json, d.body_size,
+# After the first six, these are `Delivery`'s fields from `queued_at` on.
+CLAIMED = """d.id, d.event_id, d.group_json, d.body_size, d.event_version, d.downgraded_size,
     d.queued_at, d.endpoint_key, d.ordering_key, d.run_url, d.run_basic_auth, d.seq, d.due_at, coalesce(d.step, 0),
     d.attempt_count, d.manual, d.fallback_secret, coalesce(d.crashes, 0), d.rendering, d.resume_at, d.lease_token"""
-_ENDPOINT_KEY = 5
+_ENDPOINT_KEY = 7
 
 
 def claim(
@@ -109,16 +110,20 @@ def to_deliveries(
     """Each row has the columns in `CLAIMED`. One whose event has just been erased is left out."""
     event_ids = {packed: unpack_id("evt", packed) for packed in {row[1] for row in rows}}
     sized = events.get(conn, event_ids.values())
+    wanted = {(event_ids[row[1]], SentVersion(row[4], row[5])) for row in rows if row[4]}
+    versioned = events.in_versions(conn, sized, wanted) if wanted else {}
     by_key = {share.endpoint_key: share for share in shares}
     found = []
     for row in rows:
         if (known := sized.get(event_ids[row[1]])) is None:
             continue
+        if row[4]:
+            known = versioned[known.event.id, SentVersion(row[4], row[5])]
         share, (event, size) = by_key[row[_ENDPOINT_KEY]], known
         if row[2] is not None:
             event = replace(event, group_json=row[2])
         size = size if row[3] is None else row[3]
-        found.append(Delivery(unpack_id("dlv", row[0]), share.account_id, share.endpoint_id, event, size, *row[4:]))
+        found.append(Delivery(unpack_id("dlv", row[0]), share.account_id, share.endpoint_id, event, size, *row[6:]))
     return found
 
 
@@ -155,9 +160,12 @@ def read_large_data(conn: Connection, claimed: Sequence[Delivery]) -> None:
     One that has a rendering sends that, and has been given room for that alone.
     """
     large = [delivery.event for delivery in claimed if delivery.size > SMALL_BODY and not delivery.rendering]
-    data = payloads.read(conn, {event.id for event in large if not event.data})
-    for event in large:
-        event.data = event.data or data.get(event.id, b"")
+    if not (unread := [event for event in large if not event.data]):
+        return
+    data = payloads.read(conn, {event.id for event in unread if not event.downgraded_size})
+    downgrades = payloads.read_in_versions(conn, {(it.id, it.version) for it in unread if it.downgraded_size})
+    for it in unread:
+        it.data = downgrades.get((it.id, it.version), b"") if it.downgraded_size else data.get(it.id, b"")
 
 
 _HAND_BACK_IF_HELD = Bulk(

@@ -8,7 +8,7 @@ _CARRIED = {
     name: f"d.{name}"
     for name in (
         *("id", "event_id", "account_key", "endpoint_key", "type", "test", "created_at", "attempt_count"),
-        *("group_json", "run_url", "run_basic_auth"),
+        *("group_json", "run_url", "run_basic_auth", "event_version"),
     )
 }
 

@@ -25,6 +25,7 @@ def record(
             event_id=delivery.event.id,
             type=delivery.event.type,
             **dict.fromkeys(("created_at", "queued_at", "due_at"), delivery.queued_at),
+            event_version=delivery.event.version,
             test=True,
             phase="queued",
             lease_token=delivery.lease_token,

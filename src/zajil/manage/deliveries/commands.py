@@ -1,19 +1,29 @@
 """Retry, replay and cancel: one delivery, or all that match a filter."""
 
 from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from zajil.core.clock import Micros
 from zajil.core.deliveries import Phase, Status
 from zajil.core.errors import Conflict, Invalid
-from zajil.core.filters import Subject
 from zajil.core.roles import Right, Scope
 from zajil.db.paging import Window
-from zajil.engine import DeliveryRow, Filter, FilterRunner, deliveries, delivery_changes, events
+from zajil.engine import (
+    DeliveryRow,
+    EventWithData,
+    Filter,
+    FilterRunner,
+    deliveries,
+    delivery_changes,
+    delivery_versions,
+    events,
+)
 from zajil.manage import lookups
 from zajil.manage.deliveries.models import BulkForm, BulkResult, DeliverySummary, delivery_view
 from zajil.manage.deliveries.service import checked_filter
+from zajil.manage.events.versions import EventVersions
 from zajil.manage.transactions import Caller, Transaction
 
 Verb: TypeAlias = Literal["retry", "replay", "cancel"]
@@ -53,11 +63,12 @@ class _BulkAudit:
 @dataclass(frozen=True)
 class DeliveryCommands:
     filters: FilterRunner
+    versions: EventVersions
 
     async def apply_to_one(
         self, caller: Caller, verb: Verb, id: str, *, endpoint_id: str | None = None, seen: Status | None = None
     ) -> DeliverySummary:
-        matches = await self.run_failed_filters(caller, [id]) if verb == "replay" else {}
+        matches = await self.prepare_replay(caller, [id]) if verb == "replay" else {}
         return await caller.change(apply, verb, id, matches, endpoint_id=endpoint_id, seen=seen)
 
     async def apply_to_many(
@@ -98,20 +109,32 @@ class DeliveryCommands:
             await self._change_batch(caller, "retry", waiting, audit)
             await self._change_batch(caller, "replay", [row.id for row in rows if row.phase is None], audit)
 
-    async def run_failed_filters(self, caller: Caller, ids: Collection[str]) -> Matches:
-        """Call this before a replay, since no transaction may wait for a filter.
+    async def prepare_replay(self, caller: Caller, ids: Collection[str]) -> Matches:
+        """Call this before a replay, since no transaction may wait for a downgrade or a filter.
 
         A delivery whose filter failed must pass it first, or its event could reach an endpoint that never asked for it.
         """
         account_id = caller.actor.require(Right.MANAGE).account_id
+        wanted = await caller.read(lambda tx: delivery_versions.wanted_by(tx.conn, ids))
+
+        async def in_version(event_id: str, number: int | None) -> EventWithData | None:
+            # The replay leaves alone a delivery whose downgrade fails.
+            with suppress(Invalid):
+                if event := await caller.read(lambda tx: events.get(tx.conn, Scope(), event_id)):
+                    return await self.versions.in_version(caller, event, number, keep=True)
+            return None
+
+        for it in set(wanted.values()):
+            if it.is_downgrade and account_id in (None, it.account_id):
+                await in_version(it.event_id, it.number)
         matches = {}
         for row in await caller.read(lambda tx: delivery_changes.whose_filter_failed(tx.conn, ids)):
             if account_id not in (None, row.account_id):
                 continue
             if row.filter is None:
                 matches[row.id] = True
-            elif subject := await caller.read(_subject_of, row.event_id):
-                verdict = await self.filters.verdict(row.account_id, row.filter, subject)
+            elif event := await in_version(row.event_id, wanted[row.id].number if row.id in wanted else None):
+                verdict = await self.filters.verdict(row.account_id, row.filter, events.subject_of(event))
                 if verdict is not None:
                     matches[row.id] = verdict
         return matches
@@ -124,7 +147,7 @@ class DeliveryCommands:
             return changed
 
         if ids:
-            matches = await self.run_failed_filters(caller, ids) if verb == "replay" else {}
+            matches = await self.prepare_replay(caller, ids) if verb == "replay" else {}
             audit.count += await caller.write(change, matches)
 
 
@@ -146,7 +169,15 @@ def apply(
         raise Conflict(f"This delivery is now {row.status}, so nothing was done.", code="wrong_status")
     if row.status not in command.statuses or not _change(tx, verb, [id], matches, is_named=True):
         event = events.get_many(tx.conn, [row.event_id]).get(row.event_id)
-        raise _refusal(command, row, is_erased=event is None or bool(event.expunged))
+        is_erased = event is None or bool(event.expunged)
+        if (
+            verb == "replay"
+            and not (is_erased or row.payload_expired)
+            and None in delivery_versions.for_replay(tx.conn, [id]).values()
+        ):
+            reason = "This event cannot be downgraded to the endpoint's version. The operator must mend the downgrade."
+            raise Conflict(reason, code="downgrade_failed")
+        raise _refusal(command, row, is_erased=is_erased)
     tx.audit(f"delivery.{command.done}", row.account_id, id)
     return delivery_view(lookups.found(deliveries.get(tx.conn, scope, id), "delivery", id), tx.now)
 
@@ -202,11 +233,6 @@ def _bulk_filter(tx: Transaction, verb: Verb, account_id: str, form: BulkForm) -
         with_expired=verb != "replay",
         with_internal=not lookups.is_reserved(scope, internal=True),
     )
-
-
-def _subject_of(tx: Transaction, event_id: str) -> Subject | None:
-    event = events.get(tx.conn, Scope(), event_id)
-    return events.subject_of(event) if event else None
 
 
 async def make_held_due(caller: Caller, account_id: str, endpoint_id: str) -> None:

@@ -94,6 +94,7 @@ class DeliverySummary(View):
     event_id: str
     endpoint_id: str
     type: str
+    event_version: int | None = Field(description="The version that it is sent in, if its type has several.")
     status: Status
     cause: Cause | None
     status_code: int | None

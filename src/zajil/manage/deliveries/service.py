@@ -11,7 +11,9 @@ from zajil.core.errors import Forbidden, NotFound
 from zajil.core.events import Event, build_body
 from zajil.core.profiles import Profile, Profiles
 from zajil.core.roles import Right
+from zajil.core.versions import VERSION_HEADER, SentVersion
 from zajil.db import privacy
+from zajil.destinations.kinds import KINDS
 from zajil.engine import (
     Backlog,
     DeliveryRow,
@@ -23,6 +25,7 @@ from zajil.engine import (
     events,
     ordering,
     originals,
+    payloads,
     profile_of,
     renderings,
     spelt_by_code,
@@ -168,18 +171,28 @@ def _sent_bodies(
         return original.body.decode(errors="replace"), [None] * len(made)
 
     @cache
-    def body(rendering: int | None, most_bytes: int | None = None) -> str:
+    def body(rendering: int | None, version: int | None, most_bytes: int | None = None) -> str:
         if rendering is None:
-            return build_body(profile, event, row.id, bool(row.all_accounts))[:most_bytes].decode(errors="replace")
+            data = payloads.read_downgrades(tx.conn, event.id).get(version) if version else None
+            as_sent = event.in_version(SentVersion(version), data or event.data)
+            whole = build_body(
+                profile, as_sent, row.id, bool(row.all_accounts), bool(row.batch_id) or row.kind in KINDS
+            )
+            return whole[:most_bytes].decode(errors="replace")
         sent, variables = renderings.body(tx.conn, tx.vault, row.id, rendering, most_bytes=most_bytes)
         if variables:
             # Masking finds a secret only in the usual encodings, and code can produce any other.
             sent = (Redactor({}, spelt_by_code(variables)).text(sent.decode()) if may_see_variables else MASK).encode()
         return sent[:most_bytes].decode(errors="replace")
 
+    def content_of(attempt: Attempt) -> tuple[int | None, int | None]:
+        """A replay may be in another version than the attempts before it. A batch has no header to say which."""
+        named = attempt.request_headers.get(VERSION_HEADER, "")
+        return attempt.rendering, int(named) if named.isdecimal() else row.event_version
+
     # An attempt with no headers failed before its request was built.
-    last = next((attempt.rendering for attempt in reversed(made) if attempt.request_headers), None)
-    return body(last), [
-        body(it.rendering, _BYTES_OF_EARLIER_BODIES) if it.request_headers and it.rendering != last else None
+    last = next((content_of(it) for it in reversed(made) if it.request_headers), (None, row.event_version))
+    return body(*last), [
+        body(*content_of(it), _BYTES_OF_EARLIER_BODIES) if it.request_headers and content_of(it) != last else None
         for it in made
     ]

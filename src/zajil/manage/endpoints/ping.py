@@ -14,12 +14,14 @@ from zajil.core.forms import EventType, Form
 from zajil.core.profiles import Profiles
 from zajil.core.renderings import Rendering
 from zajil.core.roles import Right
+from zajil.core.versions import FIRST_VERSION, SentVersion
 from zajil.engine import (
     Contents,
     Endpoint,
     Sender,
     Skipped,
     Unsendable,
+    Versioner,
     events,
     explain,
     load_endpoints,
@@ -32,8 +34,9 @@ from zajil.manage.deliveries.models import AttemptView, attempt_view, concealed
 from zajil.manage.endpoints import concealing
 from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.event_types import queries as event_type_queries
-from zajil.manage.event_types.queries import EventTypeRow
+from zajil.manage.event_types.queries import VersionRow
 from zajil.manage.event_types.service import EventTypes
+from zajil.manage.event_types.versions import nearest_example
 from zajil.manage.transactions import Caller, Transaction
 
 if TYPE_CHECKING:
@@ -45,7 +48,9 @@ MAX_TESTS_AT_ONCE = 10
 
 class TestEvent(Form):
     type: EventType | None = Field(default=None, description="`ping` unless given.")
-    data: Any = Field(default=None, description="Any JSON value. Left out, it is the type's example in the catalogue.")
+    data: Any = Field(
+        default=None, description="Any JSON value, in the endpoint's version. Left out, it is the type's example."
+    )
 
 
 class PingResult(AttemptView):
@@ -69,6 +74,7 @@ class EndpointTester:
     contents: Contents
     sender: Sender
     tracing: "Tracing | None"
+    versioner: Versioner
     _in_flight: Counter[str] = field(default_factory=Counter)
     """The number of tests being sent, by account."""
 
@@ -79,6 +85,9 @@ class EndpointTester:
         endpoint, delivery, example_of = await caller.read(self._prepare, endpoint_id, type or "ping", data)
         if example_of is not None:
             await self.event_types.require_fit_to_send(endpoint.account_id, example_of, delivery.event.data)
+            if (number := (event := delivery.event).version) and number < example_of.number:
+                known = {example_of.number: event.data}
+                event.data = await self.versioner.downgrade(event.account_id, event.type, known, number)
         return await self.deliver(caller, endpoint, delivery, action="endpoint.tested")
 
     def load(self, tx: Transaction, row: EndpointRow) -> Endpoint:
@@ -129,10 +138,12 @@ class EndpointTester:
 
     def _prepare(
         self, tx: Transaction, endpoint_id: str, type: str, data: bytes | None
-    ) -> tuple[Endpoint, Delivery, EventTypeRow | None]:
-        """The last result is the type whose example became the data, if one did."""
+    ) -> tuple[Endpoint, Delivery, VersionRow | None]:
+        """The last result is the version whose example became the data, if one did. It may need downgrading."""
         scope = tx.actor.require(Right.TEST)
-        endpoint, listed = self.load(tx, lookups.endpoint(tx.conn, scope, endpoint_id)), None
+        row = lookups.endpoint(tx.conn, scope, endpoint_id)
+        endpoint, listed, example_of = self.load(tx, row), event_type_queries.get(tx.conn, scope, type), None
+        number = listed.history.of_endpoint(row.key, row.event_versions.get(type)) if listed else FIRST_VERSION
         if endpoint.awaiting_verification:
             raise Conflict("Its URL is sent nothing but a challenge until it is verified.", code="unverified")
         if endpoint.internal and (type != "ping" or data is not None):
@@ -141,16 +152,18 @@ class EndpointTester:
         if data is None and type == "ping":
             data = b'{"endpoint_id":"%b"}' % endpoint_id.encode()
         elif data is None:
-            listed = event_type_queries.get(tx.conn, scope, type)
-            if listed is None or listed.example_json is None:
+            example_of = nearest_example(event_type_queries.versions_of(tx.conn, type) if listed else [], number)
+            if example_of is None or example_of.example_json is None:
                 reason = f"The catalogue has no example of {type}. Give data too, or add an example to the event type."
                 raise Invalid(reason, field="type", code="no_example")
-            data = listed.example_json.encode()
+            data, number = example_of.example_json.encode(), min(number, example_of.number)
         event = Event(tx.ids.new("evt"), type, tx.now, None, data, account_id=endpoint.account_id)
+        if listed and listed.newest_version > FIRST_VERSION:
+            event = event.in_version(SentVersion(number), data)
         return (
             endpoint,
             Delivery(tx.ids.new("dlv"), endpoint.account_id, endpoint_id, event, len(data), tx.now, endpoint.key),
-            listed,
+            example_of,
         )
 
     async def _attempt(self, endpoint: Endpoint, delivery: Delivery) -> tuple[Rendering | None, Attempt, Status]:

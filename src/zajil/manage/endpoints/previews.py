@@ -14,20 +14,23 @@ from zajil.core.deliveries import Cause, Delivery
 from zajil.core.errors import Conflict, Invalid
 from zajil.core.events import Event, group_to_json
 from zajil.core.filters import FilterFailed, Subject, values_at
-from zajil.core.forms import ChosenId, Form, Label, Url, Variables, View
+from zajil.core.forms import ChosenId, EventVersions, Form, Label, Url, Variables, View
 from zajil.core.ids import Ids
 from zajil.core.profiles import Profile
 from zajil.core.rawjson import Node, Raw
 from zajil.core.roles import Right, Scope
 from zajil.core.validation import to_invalid
+from zajil.core.versions import FIRST_VERSION, SentVersion, VersionHistory, no_such_version
 from zajil.engine import (
     Contents,
     FilterRunner,
     LazyTransformer,
     Skipped,
     Unsendable,
+    Versioner,
     events,
     imagined_endpoint,
+    payloads,
     read_event,
     render,
     shown_headers,
@@ -36,6 +39,7 @@ from zajil.infra.crypto import Vault
 from zajil.manage import lookups
 from zajil.manage.endpoints.models import Endpoint
 from zajil.manage.endpoints.rules import EndpointRules
+from zajil.manage.event_types import queries as event_types
 from zajil.manage.transactions import Caller, Transaction
 
 
@@ -46,6 +50,7 @@ class PreviewForm(Form):
     profile: Label = Field(default="standard", description="Left out, it is the server's default.")
     url: Url = Field(default="https://example.com/webhooks", description="What the code is given as the endpoint's.")
     all_accounts: bool = Field(default=False, description="As an endpoint for all accounts. For the operator.")
+    event_versions: EventVersions = Field(default={}, description="A type that is left out is in its current version.")
     event_id: ChosenId | None = None
     event: dict[str, Any] | None = Field(
         default=None,
@@ -99,6 +104,7 @@ class Previewer:
     clock: Clock
     ids: Ids
     vault: Vault
+    versioner: Versioner
 
     async def preview(self, caller: Caller, account_id: str, body: bytes) -> Preview:
         """`body` is a `PreviewForm` as JSON text, so that the numbers in its filter and its event stay exact."""
@@ -130,6 +136,7 @@ class Previewer:
             event, subject = _given_event(members["event"], account_id, id=self.ids.new("evt"), now=self.clock.now())
         else:
             event, subject = await caller.read(_stored_event, scope, form.event_id)
+        event, subject = await self._in_version(caller, form, event, subject)
 
         matches = False
         logs: list[str] = []
@@ -147,6 +154,24 @@ class Previewer:
             cause = error.cause if isinstance(error, Unsendable) else None
             preview = Preview(matches=matches, request=None, error=str(error), cause=cause, logs=logs)
         return preview, event, subject
+
+    async def _in_version(
+        self, caller: Caller, form: PreviewForm, event: Event, subject: Subject
+    ) -> tuple[Event, Subject]:
+        """`event` has the version that it was published in."""
+        published = event.version or FIRST_VERSION
+        # Anyone who may read a stored event may see it in any version, even if a feature flag hides its type.
+        scope = Scope() if form.event_id else caller.actor.scope
+        listed = await caller.read(lambda tx: event_types.get(tx.conn, scope, event.type))
+        history = listed.history if listed else VersionHistory(FIRST_VERSION, ())
+        if published > history.newest and form.event_id is None:
+            raise no_such_version(event.type, published, field="event.version")
+        if published == history.newest == FIRST_VERSION:
+            return event.in_version(SentVersion(None), event.data), subject
+        number = min(published, history.newest, form.event_versions.get(event.type, history.current))
+        known = await caller.read(lambda tx: payloads.read_downgrades(tx.conn, event.id)) | {published: event.data}
+        data = await self.versioner.downgrade(event.account_id, event.type, known, number)
+        return event.in_version(SentVersion(number), data), subject.with_data(data)
 
     async def _request(
         self, account_id: str, form: PreviewForm, profile: Profile, event: Event, logs: list[str], like: Endpoint | None
@@ -179,7 +204,8 @@ class Previewer:
 def _read(body: bytes) -> tuple[PreviewForm, dict[str, Node]]:
     try:
         members = rawjson.split(text := body.decode("utf-8-sig"), depth=1)
-        form = PreviewForm.model_validate(json.loads(text, parse_int=len))
+        # `int` refuses very long numbers. The filter's and the event's are read from `members`, so may be cut here.
+        form = PreviewForm.model_validate(json.loads(text, parse_int=lambda digits: int(digits[:18])))
     except ValidationError as error:
         raise to_invalid(error.errors()[0]) from None
     except (ValueError, RecursionError) as error:
@@ -202,6 +228,7 @@ def _given_event(given: Node, account_id: str, *, id: str, now: Micros) -> tuple
     parsed.source_id = source_id
     occurred_at = now if parsed.occurred_at is None else parsed.occurred_at
     event = Event(id, parsed.type, occurred_at, group_to_json(parsed.group_id), parsed.data, account_id=account_id)
+    event.version = parsed.version
     return event, parsed.subject(account_id)
 
 
@@ -210,4 +237,4 @@ def _stored_event(tx: Transaction, scope: Scope, id: str) -> tuple[Event, Subjec
     if row.payload_expired:
         raise Conflict("This event's data has expired. Choose a later event.", field="event_id", code="payload_expired")
     tx.audit_payloads([id])
-    return events.to_send(row, row.data), events.subject_of(row)
+    return replace(events.to_send(row, row.data), version=row.version), events.subject_of(row)

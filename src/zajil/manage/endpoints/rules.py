@@ -16,7 +16,7 @@ from zajil.db.endpoint_settings import SEALED, StoredCredentials, Summarised
 from zajil.destinations.base import Login
 from zajil.destinations.kinds import KINDS, load
 from zajil.engine import poll_url, profile_of
-from zajil.manage.endpoints import concealing, credentials, destinations
+from zajil.manage.endpoints import concealing, credentials, destinations, versions
 from zajil.manage.endpoints.models import EndpointChange, NewEndpoint
 from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.transactions import Transaction
@@ -60,6 +60,7 @@ class EndpointRules:
             reason = f"Only an endpoint of the account that ZAJIL_OPERATOR_ACCOUNT names may have this. {advice}."
             raise Invalid(reason, field="all_accounts")
         _require_fit(values, profile, kind=form.kind)
+        versions.require_known(tx, form.event_versions)
         values["profile"] = profile.name
         if "max_body_bytes" not in form.model_fields_set:
             values["max_body_bytes"] = profile.max_body_bytes
@@ -82,6 +83,8 @@ class EndpointRules:
 
     def for_change(self, tx: Transaction, form: EndpointChange, row: EndpointRow) -> dict[str, Any]:
         """Return the settings and credentials whose values would differ, by name."""
+        if "event_versions" in form.model_fields_set:
+            form = form.model_copy(update={"event_versions": versions.after_change(tx, row, form.event_versions)})
         changes = _asked(form, row, concealing.settings_of(tx.actor, row))
         if row.kind == "polling" and changes.get("url") == poll_url(self.public_url, row.id):
             del changes["url"]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from zajil.core.clock import Micros
 from zajil.core.endpoint_settings import Settings
 from zajil.core.errors import Conflict, Invalid
 from zajil.core.profiles import Profiles
@@ -22,6 +21,7 @@ from zajil.manage.endpoints.models import CreatedEndpoint, Endpoint, EndpointCha
 from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.endpoints.rules import EndpointRules, names_of, require_rights
 from zajil.manage.endpoints.secrets import choose_secret, require_own_secret
+from zajil.manage.endpoints.versions import VersionsInEffect
 from zajil.manage.event_types.service import check_subscriptions
 from zajil.manage.paging import Page, PageQuery, page_of
 from zajil.manage.sources import queries as source_queries
@@ -46,17 +46,21 @@ class Endpoints:
         return self.rules.profiles
 
     def get(self, tx: Transaction, id: str) -> Endpoint:
-        return self.view(tx.actor, lookups.endpoint(tx.conn, tx.actor.require(Right.READ), id), now=tx.now)
+        return self.view(tx, lookups.endpoint(tx.conn, tx.actor.require(Right.READ), id))
 
     def list(self, tx: Transaction, account_id: str, query: PageQuery) -> Page[Endpoint]:
         scope = tx.actor.require(Right.READ, account_id)
         lookups.account(tx.conn, account_id)
         rows = queries.page(tx.conn, scope, query.window)
-        return page_of(query, rows, lambda row: self.view(tx.actor, row, now=tx.now), order="position")
+        versions = VersionsInEffect(tx)
+        return page_of(query, rows, lambda row: self.view(tx, row, versions), order="position")
 
-    def view(self, actor: Actor, row: EndpointRow, *, now: Micros) -> Endpoint:
-        shown = shown_fields(row, public_url=self.rules.public_url, now=now)
-        return Endpoint.model_validate(shown | concealing.settings_of(actor, row))
+    def view(self, tx: Transaction, row: EndpointRow, versions: VersionsInEffect | None = None) -> Endpoint:
+        return Endpoint.model_validate(self._shown(tx, row, versions) | concealing.settings_of(tx.actor, row))
+
+    def _shown(self, tx: Transaction, row: EndpointRow, versions: VersionsInEffect | None = None) -> dict[str, Any]:
+        shown = shown_fields(row, public_url=self.rules.public_url, now=tx.now)
+        return shown | {"event_versions": (versions or VersionsInEffect(tx)).of(row)}
 
     async def before_create(self, caller: Caller, account_id: str, form: NewEndpoint) -> None:
         """Compile the form's code in the sandbox, unless something cheaper already refuses the form."""
@@ -77,6 +81,9 @@ class Endpoints:
 
         if form.all_accounts:
             installation.mark_catalogue_changed(tx.conn)
+        else:
+            # Its key decides which versions it starts on, so no change of a current version may be under way.
+            installation.hold(tx.conn)
         account = lookups.account_for_change(tx.conn, account_id)
         erasure.require_unused(queries.get_even_if_deleted(tx.conn, id), "endpoint")
         if form.id is not None:
@@ -106,7 +113,7 @@ class Endpoints:
         if secret:
             replace_current(tx.conn, id, tx.vault.seal(secret), old_expires_at=None)
         tx.audit("endpoint.created", account_id, id)
-        shown = shown_fields(lookups.endpoint(tx.conn, scope, id), public_url=self.rules.public_url, now=tx.now)
+        shown = self._shown(tx, lookups.endpoint(tx.conn, scope, id))
         return CreatedEndpoint.model_validate(shown | {"secret": None if public_key else secret})
 
     async def before_change(self, caller: Caller, id: str, form: EndpointChange) -> None:
@@ -132,7 +139,7 @@ class Endpoints:
         scope = tx.actor.require(Right.MANAGE)
         row = lookups.locked_endpoint(tx.conn, scope, id)
         if precondition:
-            precondition(self.view(tx.actor, row, now=tx.now))
+            precondition(self.view(tx, row))
         if changes := self._checked_change(tx, row, form):
             save_changes(tx, row, changes, **holding.after_change(row, changes, tx.now, verifies=self.verifies_urls))
             audit_change(tx, row, names_of(changes, form))
@@ -143,7 +150,7 @@ class Endpoints:
             queries.change(tx.conn, id, **state, paused_until=None, updated_at=tx.now)
             tx.audit("endpoint.enabled" if form.enabled else "endpoint.disabled", row.account_id, id)
         tx.wake([(row.account_id, id)])
-        return self.view(tx.actor, lookups.endpoint(tx.conn, scope, id), now=tx.now)
+        return self.view(tx, lookups.endpoint(tx.conn, scope, id))
 
     def delete(self, tx: Transaction, id: str) -> None:
         """Mark the endpoint as deleted. Its rows are erased afterwards, a few at a time."""

@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, and_, case, delete, exists, func, insert, select, tuple_, update
 
 from zajil.core.clock import Micros
-from zajil.core.matching import EVERYTHING, patterns_matching
+from zajil.core.matching import subscribes_to
 from zajil.core.roles import Scope
 from zajil.core.versions import FIRST_VERSION, CurrentVersions, VersionHistory
 from zajil.db.endpoint_settings import WITH_REVISIONS
@@ -93,6 +93,13 @@ def names(conn: Connection) -> set[str]:
     return set(conn.scalars(select(event_types.c.name)))
 
 
+def hidden_from(conn: Connection, scope: Scope) -> set[str]:
+    """Return the types that are private or flagged, and so are not in this caller's catalogue."""
+    if not (listed := _listed(conn, scope)):
+        return set()
+    return set(conn.scalars(select(event_types.c.name).where(~and_(*listed))))
+
+
 def in_use_among(conn: Connection, scope: Scope, names: Collection[str]) -> set[str]:
     query = select(event_types.c.name).where(event_types.c.name.in_(names), _IS_IN_USE, *_visible(scope))
     return set(conn.scalars(query))
@@ -143,7 +150,7 @@ def mark_notified_if_unchanged(conn: Connection, row: VersionRow, *, through: st
 
 def subscribers(conn: Connection, type: EventTypeRow, *, after: str = "") -> Iterator[Subscriber]:
     """Yield the endpoints that subscribe to a type, by account, for the accounts whose ids come `after`."""
-    patterns, settings = set(patterns_matching(type.name)), endpoint_revisions.c.settings
+    settings = endpoint_revisions.c.settings
     order = endpoints.c["account_id", "position"]
     # Few endpoints have chosen a version, and the others' settings may hold long code.
     if_chosen = case((settings.contains('"event_versions"', autoescape=True), settings), else_="{}").label("settings")
@@ -152,8 +159,7 @@ def subscribers(conn: Connection, type: EventTypeRow, *, after: str = "") -> Ite
     is_next = endpoints.c.account_id > after
     while rows := conn.execute(query.where(is_next).limit(_ENDPOINTS_PER_READ)).all():
         for it in rows:
-            is_entitled = not type.private or (type.name in (it.private_types or ()) and type.name in it.event_types)
-            if is_entitled and not patterns.isdisjoint(it.event_types or (EVERYTHING,)):
+            if subscribes_to(type.name, it.event_types, it.private_types, is_private=bool(type.private)):
                 chosen = json.loads(it.settings).get("event_versions", {}).get(type.name)
                 yield Subscriber(it.account_id, it.id, type.history.of_endpoint(it.key, chosen))
         is_next = tuple_(*order) > (rows[-1].account_id, rows[-1].position)

@@ -4,16 +4,17 @@ As with the type itself, `VersionChecker` checks a change in the sandbox, and a 
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from itertools import takewhile
 from typing import NamedTuple
 
 from zajil.core.errors import Conflict, Invalid, NotFound
 from zajil.core.renderings import TransformationFailed
 from zajil.core.roles import Actor, Right
-from zajil.core.versions import FIRST_VERSION, MAX_VERSION, title_of
+from zajil.core.versions import FIRST_VERSION, MAX_VERSION, no_such_version, title_of
 from zajil.db.keys import new_key
 from zajil.engine import Downgrader, SchemaChecker
 from zajil.manage import lookups
@@ -137,6 +138,12 @@ def find_version(tx: Transaction, name: str, number: int) -> VersionRow:
     raise NotFound(f"{name} has no version {number}. Check the number.")
 
 
+def nearest_example(rows: Sequence[VersionRow], number: int) -> VersionRow | None:
+    """Return this version if it has an example, or else the next that can be downgraded to it, or else an earlier."""
+    later = takewhile(lambda it: it.downgrade, rows[number:])
+    return next((it for it in (*rows[number - 1 : number], *later, *reversed(rows[:number])) if it.example_json), None)
+
+
 def save_versions(tx: Transaction, checked: CheckedVersions) -> list[int]:
     """Add or replace the versions of a stored type, whose schemas are then enforced. Return the new numbers."""
     name = checked.name
@@ -224,10 +231,6 @@ def remove_newest(tx: Transaction, row: EventTypeRow) -> None:
     queries.remove_version(tx.conn, row.name, number)
     lowered = [[first_key, min(version, number - 1)] for first_key, version in changes]
     queries.change(tx.conn, row.name, now=tx.now, current_versions=lowered or None)
-
-
-def no_such_version(name: str, number: int, *, field: str) -> Invalid:
-    return Invalid(f"{name} has no version {number}. Check the number.", field=field, code="unknown_event_version")
 
 
 def _lock_stored(tx: Transaction, name: str) -> EventTypeRow:

@@ -1,6 +1,6 @@
 """Send an endpoint the stored events that it matches now and never got."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +14,8 @@ from zajil.core.events import OWN_PREFIX, PLUGIN_PREFIX
 from zajil.core.matching import Subscription
 from zajil.core.profiles import Profiles
 from zajil.core.roles import Right, Scope
-from zajil.db import privacy
+from zajil.core.versions import FIRST_VERSION, SentVersion, version_to_send
+from zajil.db import event_versions, privacy
 from zajil.db.paging import Window
 from zajil.engine import (
     EventFilter,
@@ -40,6 +41,7 @@ from zajil.manage.events.models import (
     BackfillForm,
     Count,
 )
+from zajil.manage.events.versions import EventVersions
 from zajil.manage.transactions import Caller, Transaction
 
 BATCH = 250
@@ -53,14 +55,15 @@ class Backfill:
     filters: FilterRunner
     metrics: Metrics
     retention: Micros
+    versions: EventVersions
 
     async def run(self, caller: Caller, endpoint_id: str, form: BackfillForm) -> Count:
         """Work oldest first, in small transactions, on the events that existed when this began."""
         subscription = await caller.read(self._check, endpoint_id, form)
         account_id, count = subscription.account_id, 0
 
-        def queue(tx: Transaction, ids: Sequence[str], failed: Collection[str]) -> int:
-            queued, dead = _queue(tx, subscription, ids, failed)
+        def queue(tx: Transaction, numbers: Mapping[str, int | None], failed: Collection[str]) -> int:
+            queued, dead = _queue(tx, subscription, numbers, failed)
             if queued and not count:
                 given = form.model_dump(mode="json", exclude_defaults=True)
                 tx.audit("endpoint.backfilled", account_id, endpoint_id, **given)
@@ -71,10 +74,10 @@ class Backfill:
         counted: LRUCache[str | None, None] = LRUCache(_REQUESTS_REMEMBERED)
         async for each_account_id in _accounts_of(caller, subscription):
             period = await caller.read(self._period, each_account_id, form)
-            async for rows, failed in self._missed(caller, subscription, period, include_older=form.include_older):
+            async for rows, numbers, failed in self._missed(caller, subscription, period, form):
                 if not form.dry_run:
                     await caller.require_room()
-                    count += await caller.write(queue, [row.id for row in rows], failed)
+                    count += await caller.write(queue, {row.id: numbers[row.id] for row in rows}, failed)
                 elif subscription.passes_through:
                     count += len(new := {row.original_id for row in rows} - counted.keys())
                     counted.update(dict.fromkeys(new))
@@ -107,20 +110,28 @@ class Backfill:
         )
 
     async def _missed(
-        self, caller: Caller, subscription: Subscription, period: EventFilter, *, include_older: bool
-    ) -> AsyncIterator[tuple[list[StoredEvent], set[str]]]:
-        """Yield batches of events, each with the ids of those on which the endpoint's filter failed."""
+        self, caller: Caller, subscription: Subscription, period: EventFilter, form: BackfillForm
+    ) -> AsyncIterator[tuple[list[StoredEvent], dict[str, int | None], set[str]]]:
+        """Yield batches of events, the versions to send them in, and the ids of those on which the filter failed."""
+        include_older, histories = form.include_older, await caller.read(lambda tx: event_versions.histories(tx.conn))
+
+        def number_of(row: StoredEvent) -> int | None:
+            published, chosen = row.version or FIRST_VERSION, subscription.chosen(row.type)
+            return version_to_send(histories.get(row.type), published, subscription.key, chosen)
+
+        def needs_data(row: StoredEvent) -> bool:
+            is_downgraded = row.version not in (None, number_of(row))
+            return bool(subscription.filter) or is_downgraded or _may_be_ruled_out(row, subscription)
 
         def read(tx: Transaction, cursor: str | None) -> tuple[str | None, list[StoredEvent], list[EventWithData]]:
             rows = event_search.page(tx.conn, period, Window(BATCH, cursor, ascending=True))
-            if subscription.filter or subscription.all_accounts or include_older:
+            if any(map(needs_data, rows)):
                 rows = events.that_fit(rows)
             known = [row for row in rows if row.targeted is not None or include_older]
             private, aliases = privacy.types(tx.conn), event_search.aliases(tx.conn, known)
             wanted = [row for row in known if not miss_before_filter(subscription, row, aliases.get(row.id), private)]
             unsent = _unsent(tx.conn, subscription, wanted)
-            to_inspect = [row for row in unsent if subscription.filter or _may_be_ruled_out(row, subscription)]
-            return rows[-1].id if rows else None, unsent, events.with_data(tx.conn, to_inspect)
+            return rows[-1].id if rows else None, unsent, events.with_data(tx.conn, list(filter(needs_data, unsent)))
 
         cursor, unsent, inspected = await caller.read(read, None)
         while cursor is not None:
@@ -128,10 +139,13 @@ class Backfill:
             for event in inspected:
                 if _may_be_ruled_out(event, subscription) and _is_ruled_out(event, subscription):
                     verdicts[event.id] = False
-                elif text := subscription.filter:
+                    continue
+                event = await self.versions.in_version(caller, event, number_of(event), keep=not form.dry_run)
+                if text := subscription.filter:
                     verdicts[event.id] = await self.filters.verdict(period.account_id, text, events.subject_of(event))
             if rows := [row for row in unsent if verdicts.get(row.id) is not False]:
-                yield rows, {id for id, verdict in verdicts.items() if verdict is None}
+                failed = {id for id, verdict in verdicts.items() if verdict is None}
+                yield rows, {row.id: number_of(row) for row in rows}, failed
             cursor, unsent, inspected = await caller.read(read, cursor)
 
 
@@ -180,25 +194,27 @@ def _unsent(conn: Connection, subscription: Subscription, rows: Sequence[StoredE
 
 
 def _queue(
-    tx: Transaction, to: Subscription, ids: Sequence[str], failed: Collection[str]
+    tx: Transaction, to: Subscription, numbers: Mapping[str, int | None], failed: Collection[str]
 ) -> tuple[int, list[Delivery]]:
     """Return how many deliveries were made, and those of them that are dead letters."""
     if not (accounts.hold(tx.conn, to.account_id) and subscriptions.still_there(tx.conn, [to])):
         raise NotFound.of("endpoint", to.endpoint_id)
     payloads.hold(tx.conn)
     # Check again under their locks: retention, an erasure or another backfill may have come between.
-    rows = _unsent(tx.conn, to, events.lock(tx.conn, ids))
+    rows = _unsent(tx.conn, to, events.lock(tx.conn, numbers))
     if to.passes_through:
         carriers = {row.original_id: row.id for row in reversed(rows) if row.id not in failed}
         rows = [row for row in rows if row.id in failed or carriers[row.original_id] == row.id]
     if to.ordered:
         ordering.lock(tx.conn, [to.account_id])
     additions = adding.Additions()
+    sizes = payloads.downgraded_sizes(tx.conn, [row.id for row in rows if row.version not in (None, numbers[row.id])])
     for row in rows:
+        sent = SentVersion(number := numbers[row.id], sizes.get((row.id, number or FIRST_VERSION)))
         addressing.add_deliveries(
             additions,
             tx.ids,
-            events.to_send(row),
+            events.to_send(row).in_version(sent, b""),
             [to],
             groups=events.groups_of(row),
             ordering_key=row.ordering_key,

@@ -27,6 +27,7 @@ class EventSummary(View):
     id: str
     account_id: str
     type: str
+    version: int = Field(description="The version of its type that it was published in.")
     group_id: str | int | None = Field(description="The first of `group_ids`.")
     group_ids: list[str | int]
     tags: list[str]

@@ -1,11 +1,14 @@
 """Say where an event went, and why each other endpoint missed it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
+from zajil.core.errors import Invalid
 from zajil.core.matching import Subscription
 from zajil.core.profiles import Profiles
 from zajil.core.roles import Right
-from zajil.db import privacy
+from zajil.core.versions import FIRST_VERSION, version_to_send
+from zajil.db import event_versions, privacy
 from zajil.engine import (
     EventWithData,
     FilterRunner,
@@ -20,6 +23,7 @@ from zajil.manage.deliveries.models import delivery_view
 from zajil.manage.endpoints import concealing
 from zajil.manage.endpoints import queries as endpoints
 from zajil.manage.events.models import EventRoute, Reason
+from zajil.manage.events.versions import EventVersions
 from zajil.manage.paging import Page, PageQuery, page_of
 from zajil.manage.transactions import Caller, Transaction
 
@@ -28,13 +32,19 @@ from zajil.manage.transactions import Caller, Transaction
 class EventRouting:
     profiles: Profiles
     filters: FilterRunner
+    versions: EventVersions
 
     async def explain(self, caller: Caller, id: str, query: PageQuery) -> Page[EventRoute]:
         """Return one entry for each of the account's endpoints, newest first."""
         event, page, filtered = await caller.read(self._explain_before_filters, id, query)
-        subject = events.subject_of(event)
+        subjects = {}
+        for number in {number for _, number in filtered.values()}:
+            # Without its version, a filter cannot be asked, and the other reason stands.
+            with suppress(Invalid):
+                subjects[number] = events.subject_of(await self.versions.in_version(caller, event, number))
         for index, route in enumerate(page.data):
-            if text := filtered.get(route.endpoint_id):
+            text, number = filtered.get(route.endpoint_id, ("", None))
+            if text and (subject := subjects.get(number)):
                 verdict = await self.filters.verdict(event.account_id, text, subject)
                 if not verdict:
                     missed = "filter_failed" if verdict is None else "filter"
@@ -43,8 +53,8 @@ class EventRouting:
 
     def _explain_before_filters(
         self, tx: Transaction, id: str, query: PageQuery
-    ) -> tuple[EventWithData, Page[EventRoute], dict[str, str]]:
-        """Also return, by endpoint, the filters that may be the true reason. No transaction may wait for those."""
+    ) -> tuple[EventWithData, Page[EventRoute], dict[str, tuple[str, int | None]]]:
+        """Also return, by endpoint, the filters that may be the true reason, each with the version that it sees."""
         event = lookups.found(events.get(tx.conn, tx.actor.require(Right.READ), id), "event", id)
         rows = endpoints.page(tx.conn, tx.actor.require(Right.READ, event.account_id), query.window)
         alias, private = event_search.aliases(tx.conn, [event]).get(id), privacy.types(tx.conn)
@@ -53,14 +63,15 @@ class EventRouting:
             for it in deliveries.of_event(tx.conn, id, [row.id for row in rows])
         }
         missed: dict[str, Reason] = {}
-        filtered = {}
+        filtered, history = {}, event_versions.histories(tx.conn).get(event.type)
         unsent = subscriptions.of_endpoints(tx.conn, [row.id for row in rows if row.id not in sent], self.profiles)
         for row in rows:
             if subscription := unsent.get(row.id):
                 miss = miss_before_filter(subscription, event, alias, private)
                 missed[row.id] = miss or _reason_despite_a_match(subscription, row.created_at > event.created_at)
                 if subscription.filter and not (miss or event.payload_expired):
-                    filtered[row.id] = subscription.filter
+                    published, chosen = event.version or FIRST_VERSION, subscription.chosen(event.type)
+                    filtered[row.id] = subscription.filter, version_to_send(history, published, row.key, chosen)
         page = page_of(
             query,
             rows,

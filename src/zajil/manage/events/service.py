@@ -6,6 +6,7 @@ from typing import Any
 from zajil.core.clock import from_datetime
 from zajil.core.rawjson import Raw
 from zajil.core.roles import Right
+from zajil.core.versions import FIRST_VERSION
 from zajil.db import private_endpoints
 from zajil.engine import EventFilter, EventWithData, StoredEvent, event_search, events
 from zajil.manage import lookups
@@ -60,6 +61,7 @@ def _fields(event: StoredEvent, hidden: Mapping[str, int]) -> dict[str, Any]:
     return vars(event) | {
         "group_id": groups[0] if groups else None,
         "group_ids": groups,
+        "version": event.version or FIRST_VERSION,
         "tags": events.tags_of(event),
         "delivery_count": max(0, event.delivery_count - hidden.get(event.id, 0)),
     }

@@ -75,7 +75,7 @@ def get_overview(
         median_latency=_percentile(latencies, 50),
         p95_latency=_percentile(latencies, 95),
         has_endpoints=bool(endpoint_queries.page(tx.conn, scope, Window(1))),
-        troubled=[endpoints.view(tx.actor, row, now=tx.now) for row in troubled[:_TROUBLED_SHOWN]],
+        troubled=[endpoints.view(tx, row) for row in troubled[:_TROUBLED_SHOWN]],
         more_troubled=len(troubled) > _TROUBLED_SHOWN,
     )
 

@@ -15,6 +15,7 @@ from zajil.engine import DeliveryRow, Filter, deliveries
 from zajil.manage import lookups
 from zajil.manage.deliveries.commands import DeliveryCommands, Matches, Verb, apply
 from zajil.manage.endpoints.ping import EndpointTester
+from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.event_types import versions
 from zajil.manage.event_types.access import find
 from zajil.manage.event_types.queries import VersionRow
@@ -62,7 +63,7 @@ async def resend(commands: DeliveryCommands, call: Call) -> Reply:
         return _ACCEPTED
 
     if delivery.phase is None:
-        matches = await commands.run_failed_filters(call.caller, [delivery.id])
+        matches = await commands.prepare_replay(call.caller, [delivery.id])
         return await call.caller.change(send_again, "replay", matches)
     if delivery.status != "held":
         try:
@@ -129,7 +130,7 @@ async def replay_missing(backfill: Backfill, call: Call) -> Reply:
 
 async def send_example(tester: EndpointTester, call: Call) -> Reply:
     endpoint, form = await call.endpoint(), call.body(_ExampleIn)
-    listed, examples = await call.caller.read(_examples, form.event_type)
+    listed, examples = await call.caller.read(_examples, form.event_type, endpoint)
     if form.payload is None and (form.example_index or 0) >= len(examples):
         raise BadRequest(
             "This type has no such example. List some under `examples` in its schema.", code="invalid_scheme"
@@ -145,9 +146,9 @@ async def send_example(tester: EndpointTester, call: Call) -> Reply:
     return Reply(200, await call.caller.read(_message_of, result.delivery_id))
 
 
-def _examples(tx: Transaction, type: str) -> tuple[VersionRow, list[Any]]:
+def _examples(tx: Transaction, type: str, endpoint: EndpointRow) -> tuple[VersionRow, list[Any]]:
     row = find(tx, type)
-    version = versions.find_version(tx, type, 1)
+    version = versions.find_version(tx, type, row.history.of_endpoint(endpoint.key, endpoint.event_versions.get(type)))
     return version, examples_of(tx, row, version)
 
 

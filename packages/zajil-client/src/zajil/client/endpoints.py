@@ -37,6 +37,7 @@ class BatchFields(TypedDict, total=False):
 class EndpointFields(TypedDict, total=False):
     description: str | None
     event_types: Sequence[str]
+    event_versions: Mapping[str, int]
     group_ids: Sequence[str | int]
     headers: Mapping[str, str]
     destination: Mapping[str, Any]
@@ -73,6 +74,7 @@ class EndpointChange(EndpointFields, total=False):
 
 
 class PreviewFields(TypedDict, total=False):
+    event_versions: Mapping[str, int]
     filter: Mapping[str, Any] | bytes | None
     transformation: str | None
     variables: Mapping[str, str]

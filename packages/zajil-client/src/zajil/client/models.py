@@ -145,6 +145,8 @@ class Delivery(Model):
     event_id: str
     endpoint_id: str
     type: str
+    event_version: int | None = None
+    """The version that it is sent in, if its type has several."""
     status: str
     cause: str | None = None
     status_code: int | None = None
@@ -396,6 +398,8 @@ class Endpoint(Model):
     """Your own notes, which are never sent."""
     event_types: list[str]
     """Types to send, or prefixes like user.*. Empty is all but zajil.*."""
+    event_versions: dict[str, int] = Field(default_factory=dict)
+    """The version that it gets of each type: at first the current one. A change keeps any left out."""
     group_ids: list[str | int]
     """Send only these groups' events."""
     source_ids: list[str] = Field(default_factory=list)
@@ -459,6 +463,8 @@ class EventRoute(Model):
 
 class Event(Published):
     account_id: str
+    version: int = 1
+    """The version of its type that it was published in."""
     group_id: str | int | None = None
     """The first of `group_ids`."""
     group_ids: list[str | int] = Field(default_factory=list)

@@ -31,7 +31,7 @@ _VALUE_WOULD_GO = N_(
 )
 
 
-_OWN_PAGES = ("filter", "transformation", "oauth2", "tls")
+_OWN_PAGES = ("event_versions", "filter", "transformation", "oauth2", "tls")
 _DRAWN_FROM_THE_KIND = ("destination", "credentials")
 _BATCH = {"batch.max_events": NUMBER, "batch.max_wait_seconds": NUMBER}
 
