@@ -127,7 +127,7 @@ async def test_a_receiver_that_wants_a_client_certificate_is_a_tls_failure(tmp_p
         async with http_destination(ca_file=tmp_path / "ca.pem") as destination:
             outcome = await destination.send(message_to(f"https://localhost:{listening.getsockname()[1]}/"))
         await asyncio.gather(refusing, return_exceptions=True)
-    assert outcome.cause == "tls"
+    assert outcome.cause == "client_certificate"
     assert "certificate required" in outcome.error
 
 

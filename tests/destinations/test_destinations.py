@@ -70,7 +70,7 @@ async def test_a_port_that_does_not_speak_tls_fails_in_the_handshake(zajil):
     for behave in (answer_in_plain_text, lambda peer: peer.reader.read(4096)):
         async with raw_receiver(behave) as url:
             attempt = await attempt_at(zajil, url.replace("http:", "https:"))
-        assert attempt["cause"] == "tls"
+        assert attempt["cause"] == "tls_handshake"
         assert "handshake" in attempt["error"]
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from zajil.app.wiring import Parts
+from zajil.engine.deliver.outages import OutageWatch
 from zajil.engine.deliver.ownership import Ownership
 from zajil.engine.deliver.recovery import Recovery
 from zajil.engine.log.expiry import Periods
@@ -41,6 +42,7 @@ def list_jobs(parts: Parts) -> list[Job]:
         Job("erasure", 2, partial(parts.db.write, erasure.erase_some)),
         Job("held", 60, overdue.give_up_on_held),
         Job("unpolled", 60, overdue.give_up_on_unpolled),
+        Job("outages", 30, OutageWatch(parts.db, parts.journal, parts.profiles, parts.vault).run_pass),
         Job("poll leases", 1, parts.pollers.expire_leases),
         Job("certificates", 600, CertificateWatch(parts.db, parts.journal).run_pass),
         Job("expiring keys", 60, partial(parts.db.write, expiry.warn_of_next, parts.journal)),

@@ -74,7 +74,7 @@ def list_(
 ) -> None:
     """List the accounts."""
     with connect() as zajil:
-        health = ("health.failing_endpoints", "health.disabled_endpoints")
+        health = ("health.failing_endpoints", "health.disabled_endpoints", "health.unverified_endpoints")
         show_all(
             zajil.list_accounts(search=search, trouble_first=trouble_first),
             as_json,

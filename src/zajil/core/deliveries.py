@@ -21,6 +21,8 @@ AttemptCause: TypeAlias = Literal[
     "dns",
     "connection",
     "tls",
+    "tls_handshake",
+    "client_certificate",
     "blocked_address",
     "body_too_large",
     "internal",
@@ -36,13 +38,13 @@ AttemptCause: TypeAlias = Literal[
     "service_error",
     "unverified",
 ]
-"""`rejected` means that a poller acknowledged the delivery as failed."""
+"""`tls` means that the server's certificate was refused, and `rejected` that a poller reported a failure."""
 Cause: TypeAlias = Literal[AttemptCause, "endpoint_disabled", "cancelled", "not_polled", "filter_failed"]
 
 OWN_REFUSALS: frozenset[AttemptCause] = frozenset(
     {"blocked_address", "body_too_large", "internal", "transformation_failed", "proxy", "invalid_message", "unverified"}
 )
-"""Failures on Zajil's side or of one message, which do not count against the endpoint's health."""
+"""Failures on Zajil's side or of one message, which neither slow the endpoint nor help to disable it."""
 
 HELD_FOR: Micros = 30 * DAY
 DEAD_LETTERS_KEPT_FOR: Micros = 30 * DAY

@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from zajil.core.clock import Clock
-from zajil.core.deliveries import Attempt
 from zajil.core.events import AUDIT_RECORDED, OWN_PREFIX
 from zajil.core.health import DisabledReason
 from zajil.core.ids import Ids
+from zajil.core.outages import Outage
 from zajil.core.roles import Actor
 from zajil.db import privacy, private_endpoints
 from zajil.infra.logs import log
@@ -101,10 +101,10 @@ class Journal:
         self._add_health_event(conn, system_events.ENDPOINT_DISABLED, account_id, data)
 
     def endpoint_failing(
-        self, conn: Connection, account_id: str, endpoint_id: str, *, since: str, failure_count: int, last: Attempt
+        self, conn: Connection, account_id: str, endpoint_id: str, *, since: str, failure_count: int, outage: Outage
     ) -> None:
         data = {"account_id": account_id, "endpoint_id": endpoint_id, "failing_since": since}
-        failures = {"failure_count": failure_count, "cause": last.cause, "status_code": last.status_code}
+        failures = {"failure_count": failure_count, "cause": outage.cause, "status_code": outage.status_code}
         self._add_health_event(conn, system_events.ENDPOINT_FAILING, account_id, data | failures)
 
     def endpoint_recovered(self, conn: Connection, account_id: str, endpoint_id: str, *, since: str) -> None:

@@ -88,6 +88,10 @@ def about_failures(id: str, url: str, *, count: int, since: Micros) -> dict[str,
     return about_endpoint(id, url) | {"failure_count": str(count), "since": rfc3339(since - since % SECOND)}
 
 
+def about_cause(cause: str | None, status_code: int | None) -> dict[str, str]:
+    return {name: str(value) for name, value in (("cause", cause), ("status_code", status_code)) if value}
+
+
 def wording_of(kind: str, facts: Mapping[str, str], locale: Locale) -> Wording:
     """Return the translated templates, with their placeholders not yet filled in."""
     translated, actor = translations(locale, "notices").gettext, "{actor}"

@@ -103,7 +103,7 @@ async def test_each_mismatch_of_security_says_what_to_check(kafka):
     no_tls = {"topic": topic, "tls": False}
     for to, cause, words in [
         (secure(kafka, kafka.sasl_address, topic, None), "connection", "a password"),
-        (secure(kafka, kafka.address, topic, None), "tls", "speaks TLS"),
+        (secure(kafka, kafka.address, topic, None), "tls_handshake", "TLS"),
         (target("kafka", no_tls | {"brokers": [kafka.sasl_address]}), "connection", "expects TLS"),
         (target("kafka", no_tls | {"brokers": [kafka.address]}, LOGIN), "wrong_credentials", "takes no password"),
         (
@@ -124,7 +124,7 @@ async def test_a_client_certificate_signs_in_under_the_endpoints_authority_or_th
     assert "was refused" in (await send_one("kafka", usual)).error
 
     without = await send_one("kafka", secure(kafka, kafka.mutual_address, topic, None))
-    assert without.cause in ("tls", "connection")
+    assert without.cause in ("client_certificate", "connection")
     assert "certificate" in without.error
     assert len(await kafka.read(topic)) == 2
 

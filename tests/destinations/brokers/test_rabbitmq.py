@@ -80,7 +80,7 @@ async def test_each_failure_says_what_to_mend(rabbitmq):
         (to(rabbitmq, queue, url=rabbitmq.url + "absent"), "not_permitted", "virtual host absent"),
         (to(rabbitmq, queue, url=rabbitmq.tls_url), "tls", "was refused"),
         (to(rabbitmq, queue, url=rabbitmq.tls_url.replace("amqps", "amqp")), "connection", "expects TLS"),
-        (to(rabbitmq, queue, url=rabbitmq.url.replace("amqp", "amqps")), "tls", "speaks TLS"),
+        (to(rabbitmq, queue, url=rabbitmq.url.replace("amqp", "amqps")), "tls_handshake", "TLS"),
     ]:
         async with sender("rabbitmq") as destination:
             outcomes = await destination.send(there, [message() for _ in range(30)])

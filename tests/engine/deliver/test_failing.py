@@ -16,11 +16,11 @@ SCHEMAS = {
     it["name"]: it["schema"]
     for it in json.loads((files("zajil.manage.event_types") / "catalogues/zajil.json").read_text())
 }
-ONCE = '[profiles.once]\nextends = "standard"\nattempts = 1\n'
+ONCE = '[profiles.once]\nextends = "standard"\ngaps_seconds = [31_000_000]\n'
 
 
 class Shop:
-    """The endpoint `shop`, whose deliveries have one attempt each, beside endpoints that always answer."""
+    """The endpoint `shop`, whose deliveries are not retried for a year, beside endpoints that always answer."""
 
     def __init__(self, zajil, receiver):
         self.zajil, self.receiver, self.status = zajil, receiver, 503

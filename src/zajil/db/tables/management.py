@@ -156,6 +156,13 @@ endpoint_health = Table(
     Column("recovery_cursor", Text),
     # The last revision that changed where or how requests are sent. A reply to an earlier one says nothing of health.
     Column("since_revision", Integer),
+    # The rest of `core.outages.Outage`, which describes them.
+    Column("own_failure_count", BigInteger),
+    Column("own_failing_since", Time),
+    Column("has_dead_letter", Boolean),
+    Column("failure_cause", Text),
+    Column("failure_status_code", Integer),
+    partial("endpoint_health_with_dead_letters", "endpoint_id", where="has_dead_letter IS NOT NULL"),
     partial("endpoint_health_in_outage", "endpoint_id", where="outage_since IS NOT NULL"),
     partial("endpoint_health_recovering", "endpoint_id", where="recovered_at IS NOT NULL"),
 )

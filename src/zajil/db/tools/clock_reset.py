@@ -22,7 +22,7 @@ from zajil.infra.settings import Settings
 _WAITS = {
     *("due_at", "resume_at", "queued_at", "next_send_at", "paused_until", "expires_at", "ends_by", "mail_due_at"),
     *("failing_since", "last_success_at", "disabled_at", "outage_since", "outage_noticed_at"),
-    *("unverified_since", "challenge_at"),
+    *("own_failing_since", "unverified_since", "challenge_at"),
 }
 
 

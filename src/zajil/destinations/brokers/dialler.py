@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, urlsplit
 from zajil.core.addresses import Reach
 from zajil.core.errors import Invalid
 from zajil.core.urls import checked_host
+from zajil.destinations import handshakes
 from zajil.destinations.base import Outcome
 from zajil.destinations.brokers import tunnel
 from zajil.destinations.brokers.stream import Failure, Stream, quoted, reason
@@ -81,6 +82,7 @@ class Dialler:
         return sorted(found, key=lambda address: ":" in address)[:_MOST_ADDRESSES]
 
     async def _secure(self, stream: Stream, host: str, tls: BrokerTls, until: float) -> None:
+        stream.has_certificate = bool(tls.certificate)
         try:
             try:
                 async with asyncio.timeout_at(until):
@@ -93,8 +95,12 @@ class Dialler:
         except ssl.SSLCertVerificationError as error:
             raise Failure("tls", f"The certificate of {host} was refused: {quoted(error.verify_message)}.") from error
         except OSError as error:
-            advice = "Check that this port speaks TLS."
-            raise Failure("tls", f"The TLS handshake with {host} failed: {reason(error)}. {advice}") from error
+            if found := handshakes.from_words(reason(error), has_certificate=stream.has_certificate):
+                raise Failure(*found) from error
+            advice = "Check that this port speaks TLS, and whether it expects a client certificate."
+            raise Failure(
+                "tls_handshake", f"The TLS handshake with {host} failed: {reason(error)}. {advice}"
+            ) from error
 
     async def _context(self, tls: BrokerTls) -> ssl.SSLContext:
         if any(tls):

@@ -6,6 +6,7 @@ import ssl
 from typing import Self
 
 from zajil.core.deliveries import AttemptCause
+from zajil.destinations import handshakes
 from zajil.destinations.base import Outcome
 
 HANDSHAKE_BYTES = 32 * 2**10
@@ -38,6 +39,7 @@ class Stream(asyncio.StreamReader):
     def __init__(self) -> None:
         super().__init__()
         self.allowance = HANDSHAKE_BYTES
+        self.has_certificate = False
         self._socket: asyncio.Transport | None = None
 
     @classmethod
@@ -80,7 +82,10 @@ class Stream(asyncio.StreamReader):
             return error
         if isinstance(error, ssl.SSLError):
             # Under TLS 1.3, a broker that wants a client certificate says so only after the handshake.
-            return Failure("tls", f"The TLS connection failed: {reason(error)}.")
+            found = handshakes.from_words(reason(error), has_certificate=self.has_certificate)
+            return (
+                Failure(*found) if found else Failure("tls_handshake", f"The TLS connection failed: {reason(error)}.")
+            )
         return Closed()
 
 

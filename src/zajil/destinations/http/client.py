@@ -107,7 +107,7 @@ class HttpClient:
                 if ending and ending.code in _FOUND_CLOSED and not connection.head:
                     return None
                 host, port = _host_and_port(connection.route)
-                outcome = explain(ending, "wait", host=host, port=port, os_error=0, seconds=seconds)
+                outcome = explain(connection, ending, "wait", host=host, port=port, os_error=0, seconds=seconds)
             outcome.timings = Timings(None, None, None, _since(began))
             return outcome
         finally:
@@ -206,8 +206,10 @@ class HttpClient:
                     receiver = f"{host}:{port}"
                     outcome = way.proxy.explain(connection, ending, began=began, receiver=receiver, os_error=os_error)
                     way.unreachable = outcome is not None and outcome.cause == "connection"
-                outcome = outcome or explain(ending, step, host=host, port=port, os_error=os_error, seconds=seconds)
-                if step == "wait" and outcome.cause == "connection" and not connection.head:
+                outcome = outcome or explain(
+                    connection, ending, step, host=host, port=port, os_error=os_error, seconds=seconds
+                )
+                if step == "wait" and outcome.cause in ("connection", "client_certificate") and not connection.head:
                     way.cut_off = connection.may_have_missed_a_reply(ending)
             outcome.timings = timings
             refused = ending is not None and ending.code == pycurl.E_PEER_FAILED_VERIFICATION

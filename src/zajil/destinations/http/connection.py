@@ -36,6 +36,10 @@ class Route(NamedTuple):
     internal: bool
     tls: Tls | None = None
 
+    @property
+    def has_certificate(self) -> bool:
+        return bool(self.tls and self.tls.certificate)
+
 
 class Ending(NamedTuple):
     """Why an exchange did not end well: libcurl's code and words, or those of one of our own limits."""
@@ -87,6 +91,10 @@ class Connection:
         """Whether more came than the first reply had announced. libcurl drops it, and says so only in its trace."""
         self.asked = False
         """Whether a request has been written, be it only for a tunnel."""
+        self.certificate_asked_for = False
+        """Whether the server asked for a client certificate. Many then refuse it by closing, with no alert."""
+        self.handshake_accepted = False
+        """Whether the server went on with the handshake after it had the client's certificate, or lack of one."""
         self.traced = True
         """Only the first exchange is, where it costs little beside connecting."""
         self.dialler: Dialler | None = None
@@ -204,8 +212,20 @@ class Connection:
     def _read_trace(self, kind: int, text: bytes) -> None:
         if kind == pycurl.INFOTYPE_HEADER_OUT:
             self.asked = True
-        elif kind == pycurl.INFOTYPE_TEXT and text.startswith(b"Excess found"):
-            self.overran = True
+        elif kind == pycurl.INFOTYPE_TEXT:
+            if text.startswith(b"Excess found"):
+                self.overran = True
+            elif b"TLS handshake" in text:
+                self._follow_handshake(text)
+
+    def _follow_handshake(self, line: bytes) -> None:
+        if b"Client hello" in line:
+            # An earlier handshake was the proxy's.
+            self.certificate_asked_for = self.handshake_accepted = False
+        elif b"Request CERT" in line:
+            self.certificate_asked_for = True
+        elif b"Newsession Ticket" in line or line.startswith(b"TLSv1.2 (IN), TLS handshake, Finished"):
+            self.handshake_accepted = True
 
     def _stop_tracing(self) -> None:
         self.traced = False

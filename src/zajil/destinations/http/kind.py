@@ -8,11 +8,14 @@ from typing import Any
 from zajil.core.clock import Micros
 from zajil.core.deliveries import ACCEPTED, Answer
 from zajil.core.profiles import Profile
+from zajil.destinations import handshakes
 from zajil.destinations.base import Message, Outcome, Resources, Target
 from zajil.destinations.http.reply import ASKS_TO_WAIT, TOO_MANY_REQUESTS, describe_status, header, retry_after
 
 _CONTENT_TOO_LARGE = 413
 _OVERWHELMED = (TOO_MANY_REQUESTS, 502, 503, 504)
+# nginx ends the handshake whatever the client's certificate, and refuses it with a page of its own.
+_NGINX_REFUSAL = re.compile(rb"<title>400 (No required SSL certificate was sent|The SSL certificate error)<")
 _DISCORDS_UNKNOWN_WEBHOOK = re.compile(rb'"code":\s*10015\b')
 
 
@@ -31,6 +34,10 @@ class Http:
             if not 200 <= status < 300:
                 outcome.cause = "http_status"
                 outcome.error = f"{describe_status(status)} {outcome.error or ''}".rstrip()
+                if status == 400 and (said := _NGINX_REFUSAL.search(outcome.body)):
+                    has_certificate = bool(messages[0].tls and messages[0].tls.certificate)
+                    found = handshakes.unwelcome_client(said[1].decode(), has_certificate=has_certificate)
+                    outcome.cause, outcome.error = found
             if outcome.cause or target.profile.reads_delivery_header:
                 outcome.answer = _interpret(status, outcome, target.profile, now=self._clock.wall())
             else:

@@ -27,7 +27,7 @@ from zajil.engine.deliver.render import Content, Unsendable
 from zajil.engine.deliver.sender import shown_headers
 from zajil.engine.log import events
 from zajil.engine.log.recent_events import RecentEvents
-from zajil.engine.queue import leases, polls
+from zajil.engine.queue import leases, polls, recoveries
 from zajil.engine.queue.leases import Result, Share
 from zajil.engine.queue.polls import PollerLease
 from zajil.engine.queue.waiting import WaitingRoom
@@ -152,6 +152,8 @@ class Pollers:
             if is_test:
                 # As over HTTP, a test is not retried, and does not count towards the endpoint's health.
                 tests.append(Result(delivery, attempt, RetryDecision("dead" if cause else "delivered", delivery.step)))
+                if not cause and endpoint.profile.retry_on_recovery:
+                    recoveries.begin_if_failing(conn, endpoint.id, at=at)
             else:
                 decision = decide(endpoint.profile, attempt, delivery, chance=self.runner.chance)
                 ended.append((endpoint, Result(delivery, attempt, decision)))

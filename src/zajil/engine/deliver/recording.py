@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from zajil.core import health, outages
-from zajil.core.clock import SECOND, Clock, Micros, rfc3339
+from zajil.core.clock import SECOND, Clock, Micros
 from zajil.core.deliveries import Attempt, Delivery
 from zajil.core.events import OWN_PREFIX
 from zajil.core.health import DisabledReason, Health
@@ -19,8 +19,9 @@ from zajil.core.retry import RetryDecision
 from zajil.core.roles import ZAJIL
 from zajil.engine.deliver import queries
 from zajil.engine.deliver.endpoint import CURRENT_AGAIN, Endpoint
+from zajil.engine.deliver.outages import save_and_announce
 from zajil.engine.queue import health as stored_health
-from zajil.engine.queue import leases, recoveries
+from zajil.engine.queue import leases
 from zajil.engine.queue.leases import Result
 from zajil.infra.logs import log
 from zajil.infra.metrics import Metrics
@@ -66,7 +67,7 @@ class Recorder:
             # The admins of an endpoint that has just been disabled need no notice of its outage as well.
             for id in sorted(healths.keys() - self._update_health(conn, endpoints, healths, attempted)):
                 outage = locked[id].outage
-                if all_succeeded_at[id] is None or outage.since is not None:
+                if all_succeeded_at[id] is None or outage.is_changed_by_a_success:
                     self._update_outage(conn, endpoints[id], healths[id], outage, attempted[id])
         self.journal.deliveries_died(conn, [_dead_letter(it) for it in held if it.decision.status == "dead"])
         return held
@@ -123,7 +124,7 @@ class Recorder:
         self.journal.audit(conn, ZAJIL, "endpoint.disabled", endpoint.account_id, endpoint.id, reason=reason)
         since = state.failing_since or last.attempt.started_at
         facts = notices.about_failures(endpoint.id, endpoint.url, count=state.failure_count, since=since)
-        facts["status_code"] = str(last.attempt.status_code)
+        facts |= notices.about_cause(last.attempt.cause, last.attempt.status_code)
         self.journal.notify(conn, endpoint.account_id, f"endpoint.{reason}", facts)
         if not last.delivery.event.type.startswith(OWN_PREFIX):
             self.journal.endpoint_disabled(conn, endpoint.account_id, endpoint.id, reason)
@@ -132,24 +133,9 @@ class Recorder:
         self, conn: Connection, endpoint: Endpoint, health_before: Health, before: Outage, results: Sequence[Result]
     ) -> None:
         """Begin, announce or end the endpoint's outage, as these results require."""
-        attempts = ((result.attempt, result.delivery.event.type) for result in results)
-        after, announcements = outages.after(before, health_before, attempts, endpoint.profile)
-        if after != before:
-            stored_health.save_outage(conn, endpoint.id, after)
-        about = (conn, endpoint.account_id, endpoint.id)
-        for kind, outage, attempt, count in announcements:
-            since = outage.since or attempt.started_at
-            match kind:
-                case "event":
-                    self.journal.endpoint_failing(*about, since=rfc3339(since), failure_count=count, last=attempt)
-                case "notice":
-                    facts = notices.about_failures(endpoint.id, endpoint.url, count=count, since=since)
-                    self.journal.notify(conn, endpoint.account_id, "endpoint.outage", facts)
-                case "recovery":
-                    if outage.is_announced:
-                        self.journal.endpoint_recovered(*about, since=rfc3339(since))
-                    if endpoint.profile.retry_on_recovery:
-                        recoveries.begin(conn, endpoint.id, at=self.clock.now())
+        made = ((it.attempt, it.delivery.event.type, it.decision.status == "dead") for it in results)
+        found = outages.after(before, health_before, made, endpoint.profile)
+        save_and_announce(conn, self.journal, endpoint, before, *found)
 
 
 def _with_fall_backs(conn: Connection, ended: Sequence[tuple[Endpoint, Result]]) -> list[Result]:

@@ -1,10 +1,13 @@
 """Report the deliveries that are dead from the start, because their endpoint's filter failed."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
 from zajil.core.deliveries import Delivery
+from zajil.core.events import OWN_PREFIX
+from zajil.engine.queue import health
 from zajil.infra.logs import log
 from zajil.infra.metrics import Metrics
 from zajil.journal import Journal
@@ -13,6 +16,10 @@ from zajil.journal.system_events import DeadLetter
 
 def add_system_events(conn: Connection, journal: Journal, dead: Sequence[Delivery]) -> None:
     """Call this in the transaction that inserts them."""
+    if not dead:
+        return
+    for id, count in Counter(it.endpoint_id for it in dead if not it.event.type.startswith(OWN_PREFIX)).items():
+        health.count_dead_unless_locked(conn, id, count, "filter_failed", now=journal.clock.now())
     journal.deliveries_died(
         conn,
         [

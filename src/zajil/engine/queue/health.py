@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, func, select, update
 
 from zajil.core.clock import Micros
+from zajil.core.deliveries import Cause
 from zajil.core.health import SUCCESS_NOTED_EVERY, DisabledReason, Health
-from zajil.core.outages import Outage
+from zajil.core.outages import NOTICES_APART, Outage
 from zajil.db.engines.dialect import Bulk, Dialect, dialect
 from zajil.db.tables import endpoint_health, endpoints
 from zajil.engine.queue.endpoint_limits import WIDEST_WINDOW
@@ -19,11 +20,14 @@ _SET = Bulk(
     f"""UPDATE endpoint_health SET {", ".join(f"{field} = v.{field}" for field in Health._fields)}
     FROM v WHERE endpoint_id = v.id""",
 )
-_OUTAGE = ("outage_since", "outage_announced", "outage_noticed_at")
+_OUTAGE = (
+    *("outage_since", "outage_announced", "outage_noticed_at"),
+    *("own_failure_count", "own_failing_since", "has_dead_letter", "failure_cause", "failure_status_code"),
+)
 _FIRST_OF_OUTAGE = 2 + len(Health._fields)
 # An endpoint is steady if one more success would change nothing in its row.
 _IS_STEADY = f"""h.failure_count = 0 AND h.window_size = {WIDEST_WINDOW} AND h.paused_until IS NULL
-    AND h.timeout_count IS NULL AND h.outage_since IS NULL
+    AND h.timeout_count IS NULL AND h.outage_since IS NULL AND h.own_failure_count IS NULL
     AND abs(v.all_succeeded_at - h.last_success_at) < {SUCCESS_NOTED_EVERY}"""
 
 
@@ -64,6 +68,38 @@ def save(conn: Connection, healths: Mapping[str, Health]) -> None:
 def save_outage(conn: Connection, id: str, outage: Outage) -> None:
     its = update(endpoint_health).where(endpoint_health.c.endpoint_id == id)
     conn.execute(its.values(dict(zip(_OUTAGE, outage, strict=True))))
+
+
+def count_dead_unless_locked(conn: Connection, id: str, count: int, cause: Cause, *, now: Micros) -> None:
+    """Count deliveries that died with no attempt. It never waits, since publishing holds locks that come later."""
+    its = endpoint_health.c
+    unlocked = select(its.endpoint_id).where(its.endpoint_id == id).with_for_update(key_share=True, skip_locked=True)
+    if conn.scalar(unlocked):
+        counting = update(endpoint_health).where(its.endpoint_id == id)
+        conn.execute(
+            counting.values(
+                own_failure_count=func.coalesce(its.own_failure_count, 0) + count,
+                own_failing_since=func.coalesce(its.own_failing_since, now),
+                has_dead_letter=True,
+                failure_cause=cause,
+                failure_status_code=None,
+            )
+        )
+
+
+def with_dead_letters(conn: Connection, *, after: str, now: Micros, limit: int) -> list[str]:
+    """Return enabled endpoints that have lost a delivery since their last success, and whose admins may not know."""
+    its = endpoint_health.c
+    is_unnoticed = (its.outage_noticed_at < its.outage_since) & (its.outage_noticed_at <= now - NOTICES_APART)
+    losing = select(its.endpoint_id).where(
+        its.has_dead_letter.is_not(None),
+        its.endpoint_id > after,
+        its.outage_since.is_(None) | is_unnoticed,
+        endpoints.c.id == its.endpoint_id,
+        endpoints.c.disabled_at.is_(None),
+        _IS_LIVE,
+    )
+    return list(conn.scalars(losing.order_by(its.endpoint_id).limit(limit)))
 
 
 def disable_if_enabled(conn: Connection, id: str, reason: DisabledReason, *, now: Micros) -> bool:

@@ -121,6 +121,20 @@ _UNPOLLED_ENDPOINT = text(
     f"""SELECT (SELECT key FROM accounts WHERE id = e.account_id), e.key FROM endpoints e
     WHERE e.kind = 'polling' AND {_IS_OPEN} AND ({_SOONEST}) <= :moment LIMIT 1"""
 )
+_NEGLECTED = text(
+    f"""SELECT e.id, ({_SOONEST}) FROM endpoints e CROSS JOIN endpoint_health h
+    WHERE e.kind = 'polling' AND {_IS_OPEN} AND h.endpoint_id = e.id AND h.outage_since IS NULL
+    AND coalesce(h.last_success_at, 0) <= :moment AND coalesce(e.updated_at, 0) <= :moment
+    AND ({_SOONEST}) <= :moment LIMIT :most"""
+)
+
+
+def neglected_since(conn: Connection, moment: Micros, *, limit: int) -> dict[str, Micros]:
+    """Return when work came due for each polling endpoint that has had some, and no success, ever since `moment`.
+
+    One that was changed since is left out: it may only just have been enabled.
+    """
+    return {row[0]: row[1] for row in conn.execute(_NEGLECTED, {"moment": moment, "most": limit})}
 
 
 def with_work(conn: Connection, endpoint_ids: Collection[str], *, now: Micros) -> list[str]:

@@ -30,6 +30,18 @@ def begin(conn: Connection, endpoint_id: str, *, at: Micros) -> None:
     _mark(conn, endpoint_id, at, "")
 
 
+def begin_if_failing(conn: Connection, endpoint_id: str, *, at: Micros) -> None:
+    """A test has passed. The outage itself ends only with a real delivery, which may be unlike the test."""
+    its = endpoint_health.c
+    has_failed = its.outage_since.is_not(None) | (its.failure_count > 0) | its.own_failure_count.is_not(None)
+    failing = update(endpoint_health).where(its.endpoint_id == endpoint_id, has_failed)
+    conn.execute(failing.values(recovered_at=at, recovery_cursor=""))
+
+
+def stop(conn: Connection, endpoint_id: str) -> None:
+    _mark(conn, endpoint_id, None, None)
+
+
 def next_endpoint(conn: Connection, after: str) -> str | None:
     recovering = select(_ENDPOINT_ID).where(_IS_RECOVERING, after < _ENDPOINT_ID)
     found: str | None = conn.scalar(recovering.order_by(_ENDPOINT_ID).limit(1))
@@ -37,22 +49,22 @@ def next_endpoint(conn: Connection, after: str) -> str | None:
 
 
 def advance(conn: Connection, endpoint_id: str, *, now: Micros) -> list[Wakeup]:
-    """Look at the next page of pending deliveries. It all ends if the endpoint is down again, or disabled."""
+    """Look at the next page of pending deliveries. It all ends if the endpoint is disabled."""
     locking = (
         select(*endpoints.c["account_id", "disabled_at", "deleted_at"])
-        .add_columns(*endpoint_health.c["recovered_at", "recovery_cursor", "outage_since"])
+        .add_columns(*endpoint_health.c["recovered_at", "recovery_cursor"])
         .join_from(endpoints, endpoint_health, endpoints.c.id == _ENDPOINT_ID)
         .where(endpoints.c.id == endpoint_id, _IS_RECOVERING)
         .with_for_update(key_share=True, of=endpoint_health)
     )
     if (endpoint := conn.execute(locking).first()) is None:
         return []
-    is_up = endpoint.outage_since is None and endpoint.disabled_at is None and endpoint.deleted_at is None
+    is_up = endpoint.disabled_at is None and endpoint.deleted_at is None
     ids = _next_page(conn, endpoint_id, endpoint.recovery_cursor, endpoint.recovered_at) if is_up else []
     if len(ids) == LOOKED_AT_ONCE:
         _mark(conn, endpoint_id, endpoint.recovered_at, ids[-1])
     else:
-        _mark(conn, endpoint_id, None, None)
+        stop(conn, endpoint_id)
     moved = ids and _bring_forward(conn, ids, recovered_at=endpoint.recovered_at, now=now)
     return [(endpoint.account_id, endpoint_id)] if moved else []
 

@@ -51,6 +51,7 @@ class AccountQuery(PageQuery):
 class AccountHealth(View):
     failing_endpoints: int = Field(description="Enabled, and in an outage.")
     disabled_endpoints: int = Field(description="Disabled automatically, and not by hand.")
+    unverified_endpoints: int = Field(description="Their deliveries are held until their URLs are verified.")
 
 
 class Account(View):

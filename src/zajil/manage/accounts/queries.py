@@ -28,7 +28,9 @@ _IS_LIVE = endpoints.c.deleted_at.is_(None)
 _IN_OUTAGE = select(endpoint_health.c.endpoint_id).where(endpoint_health.c.outage_since.is_not(None))
 _IS_FAILING = endpoints.c.id.in_(_IN_OUTAGE) & endpoints.c.disabled_at.is_(None) & _IS_LIVE
 _WAS_DISABLED = endpoints.c.disabled_at.is_not(None) & endpoints.c.disabled_reason.in_(("gone", "failing")) & _IS_LIVE
-_IN_TROUBLE = union(*(select(endpoints.c.account_id).where(it) for it in (_IS_FAILING, _WAS_DISABLED)))
+_IS_UNVERIFIED = endpoints.c.disabled_at.is_not(None) & (endpoints.c.disabled_reason == "unverified") & _IS_LIVE
+_TROUBLES = (_IS_FAILING, _WAS_DISABLED, _IS_UNVERIFIED)
+_IN_TROUBLE = union(*(select(endpoints.c.account_id).where(it) for it in _TROUBLES))
 _LIVE = select(accounts).where(accounts.c.deleted_at.is_(None))
 
 # Found from the schema, so that a table added later is erased too. `erasure` empties the other three first, in order.
@@ -64,6 +66,7 @@ class Trouble(NamedTuple):
 
     failing: Counter[str]
     disabled: Counter[str]
+    unverified: Counter[str]
 
 
 class Listed(NamedTuple):
@@ -122,7 +125,7 @@ def trouble(conn: Connection, scope: Scope, account_ids: Collection[str]) -> Tro
     account_id = endpoints.c.account_id
     counting = select(account_id, func.count()).where(account_id.in_(account_ids)).group_by(account_id)
     counting = counting.where(*private_endpoints.visible(conn, scope, endpoints.c.id))
-    return Trouble(*(Counter(dict(conn.execute(counting.where(it)).all())) for it in (_IS_FAILING, _WAS_DISABLED)))
+    return Trouble(*(Counter(dict(conn.execute(counting.where(it)).all())) for it in _TROUBLES))
 
 
 def page(conn: Connection, scope: Scope, window: Window, *, search: str, trouble_first: bool) -> list[Listed]:

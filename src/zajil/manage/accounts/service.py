@@ -113,10 +113,14 @@ def _view(tx: Transaction, row: AccountRow) -> Account:
 
 
 def _views(tx: Transaction, rows: Sequence[AccountRow]) -> dict[str, Account]:
-    failing, disabled = queries.trouble(tx.conn, tx.actor.scope, [row.id for row in rows])
+    failing, disabled, unverified = queries.trouble(tx.conn, tx.actor.scope, [row.id for row in rows])
     views = {}
     for row in rows:
-        health = AccountHealth(failing_endpoints=failing[row.id], disabled_endpoints=disabled[row.id])
+        health = AccountHealth(
+            failing_endpoints=failing[row.id],
+            disabled_endpoints=disabled[row.id],
+            unverified_endpoints=unverified[row.id],
+        )
         shown = {"limits": Limits.model_validate(row), "metadata": row.metadata or {}, "health": health}
         views[row.id] = Account.model_validate(row._asdict() | shown)
     return views

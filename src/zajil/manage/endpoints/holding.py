@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from zajil.core.clock import Micros
-from zajil.manage.endpoints.queries import EndpointRow
+from zajil.manage.endpoints.queries import NO_FAILURES, EndpointRow
 
 _ON_SQS = re.compile(r"https://sqs(-fips)?\.[a-z]{2}(-[a-z]+)+-\d+\.amazonaws\.com(\.cn)?/")
-_HEALTHY = {"failure_count": 0, "failing_since": None, "timeout_count": None}
 _SENDING = {"disabled_at": None, "disabled_reason": None}
 
 
@@ -31,7 +30,7 @@ def disabled(now: Micros) -> dict[str, Any]:
 
 
 def enabled(row: EndpointRow, now: Micros) -> dict[str, Any]:
-    return _HEALTHY | (unverified(now, is_enabled=True) if row.awaiting_verification else _SENDING)
+    return {**NO_FAILURES, **(unverified(now, is_enabled=True) if row.awaiting_verification else _SENDING)}
 
 
 def unverified(now: Micros, *, is_enabled: bool) -> dict[str, Any]:

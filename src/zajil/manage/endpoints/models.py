@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, create_model, model_validator
 from typing_extensions import TypedDict
 
 from zajil.core.clock import Micros
+from zajil.core.deliveries import Cause
 from zajil.core.endpoint_settings import ChangeableSettings, Credentials, FixedSettings, Settings, without_limits
 from zajil.core.errors import Invalid
 from zajil.core.forms import ChosenId, Form, SecretText, StoredTime, Url, View
@@ -111,7 +112,9 @@ class Endpoint(_ShownSettings):
     enabled: bool
     disabled_reason: DisabledReason | None
     awaiting_verification: bool = Field(description="Whether its deliveries are held until its URL is verified.")
-    failure_count: int = Field(description="Failed attempts in a row.")
+    failure_count: int = Field(description="Failures in a row, whoever is at fault.")
+    failure_cause: Cause | None = Field(description="Why the last of them failed, or why it is failing.")
+    failure_status_code: int | None
     failing_since: StoredTime | None = Field(
         description="When its outage began. Null until the profile counts it as failing, and after the next success."
     )
@@ -134,8 +137,10 @@ class Approval(Form):
 
 
 def shown_fields(row: EndpointRow, *, public_url: str, now: Micros) -> dict[str, Any]:
+    has_failed = row.failure_count or row.outage_since is not None
     return {
         **dict(row),
+        **({} if has_failed else {"failure_cause": None, "failure_status_code": None}),
         **row.masked_credentials,
         "url": poll_url(public_url, row.id) if row.kind == "polling" else row.url,
         "has_basic_auth": row.has_basic_auth,

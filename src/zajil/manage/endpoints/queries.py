@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select, update
 
 from zajil.core.clock import Micros
-from zajil.core.deliveries import MASK
+from zajil.core.deliveries import MASK, Cause
 from zajil.core.endpoint_settings import Settings
 from zajil.core.errors import Conflict
 from zajil.core.health import DisabledReason, Health
@@ -58,6 +58,8 @@ class EndpointRow(Settings):
     disabled_reason: DisabledReason | Literal["unverified"] | None
     unverified_since: Micros | None
     failure_count: int
+    failure_cause: Cause | None
+    failure_status_code: int | None
     outage_since: Micros | None
     last_success_at: Micros | None
     secret_since: Micros
@@ -103,6 +105,11 @@ class TakenId(NamedTuple):
     deleted_at: Micros | None
 
 
+FAILURE_COUNT = endpoint_health.c.failure_count + func.coalesce(endpoint_health.c.own_failure_count, 0)
+NO_FAILURES: Mapping[str, Any] = {"failure_count": 0} | dict.fromkeys(
+    ("failing_since", "timeout_count", "own_failure_count", "own_failing_since", "has_dead_letter")
+)
+
 _STATE = EndpointRow.model_fields.keys() - Settings.model_fields.keys()
 _RESHAPING = {"url", "transformation", "variables"}
 _RETARGETING = {*_RESHAPING, "destination", *SEALED}
@@ -111,7 +118,8 @@ _LIVE = (
     select(
         endpoints,
         endpoint_revisions.c.settings,
-        *endpoint_health.c["failure_count", "outage_since", "last_success_at"],
+        FAILURE_COUNT.label("failure_count"),
+        *endpoint_health.c["failure_cause", "failure_status_code", "outage_since", "last_success_at"],
         func.coalesce(endpoints.c.secret_set_at, accounts.c.automation_secret_set_at).label("secret_since"),
         select(func.max(secrets.c.expires_at))
         .where(secrets.c.endpoint_id == endpoints.c.id)
@@ -210,7 +218,7 @@ def change_settings(conn: Connection, vault: Vault, row: EndpointRow, changes: M
         state["since_revision"] = number
     if "url" in changes:
         # The old URL's failures must not help to disable the new one. An outage still ends only with a success.
-        state |= {"failure_count": 0, "failing_since": None, "timeout_count": None}
+        state |= NO_FAILURES
     if "max_requests_per_second" in changes:
         state["next_send_at"] = None
     change(conn, row.id, revision=number, **to_columns(changes), **state)

@@ -212,6 +212,14 @@ CAUSES = {
         N_("The secure connection failed"),
         N_("Check that the certificate is in date, names this host, and is served with its whole chain."),
     ),
+    "tls_handshake": Explanation(
+        N_("No secure connection could be agreed"),
+        N_("Check that this port speaks TLS 1.2 or later. If it has no TLS, correct the port or the scheme."),
+    ),
+    "client_certificate": Explanation(
+        N_("The client certificate is missing or was refused"),
+        N_("Give the endpoint a client certificate that is in date, from an authority that the server trusts."),
+    ),
     "blocked_address": Explanation(
         N_("The address is not allowed"),
         N_("Zajil sends only over HTTPS to public addresses. Change the URL, or ask the operator about private ones."),

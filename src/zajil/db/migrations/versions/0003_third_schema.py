@@ -23,6 +23,7 @@ PARTS = (
     "partitions",
     "usage",
     "access",
+    "outages",
     "consumers",
 )
 
