@@ -17,6 +17,7 @@ from benchmarks.rig import open_rig
 from benchmarks.round_trips import round_trips
 from benchmarks.servers import RELEASE, allow_many_open_files
 from benchmarks.svix import svix
+from benchmarks.usage import counting
 
 _BY_DEFAULT = (
     *(storage.storage, targets.throughput, targets.fan_out, targets.mixed, targets.batches, targets.workers),
@@ -26,7 +27,7 @@ _BY_DEFAULT = (
 _WHEN_NAMED = (
     *(storage.migration, storage.large_store, extras.relay, extras.receivers, extras.inbound, extras.latency),
     *(round_trips, extras.overload, extras.large_events, extras.hanging, extras.start, extras.other_loads),
-    *(extras.backlog, outward.transformation, outward.filtering, outward.polling, svix),
+    *(extras.backlog, outward.transformation, outward.filtering, outward.polling, svix, counting),
 )
 MEASUREMENTS = {each.__name__: each for each in (*_BY_DEFAULT, *_WHEN_NAMED)}
 # 150 MB holds for every load of 1 KiB events on one process.

@@ -69,6 +69,8 @@ class Ledger:
     altered: set[int] = field(default_factory=set)
     out_of_order: set[int] = field(default_factory=set)
     uninvited: set[int] = field(default_factory=set)
+    miscounted: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Each count of usage that is wrong: what Zajil says, and what it should."""
     errors: Counter[str] = field(default_factory=Counter)
     """Whatever else should never happen, in words."""
     _last_in_line: dict[str, int] = field(default_factory=dict)
@@ -133,6 +135,19 @@ class Ledger:
             for endpoint in self.endpoints_of_type[event.type]
             if endpoint not in except_to
         ]
+
+    def compare_usage(self, usage, *, logged_attempts, empty_events=0):
+        """Only Zajil's log knows of the attempts that never arrived. `empty_events` have `{}` and go nowhere."""
+        accepted, owed = [it for it in self.events.values() if it.accepted_at is not None], len(self.owed())
+        expected = {
+            "events": len(accepted) + empty_events,
+            "bytes": sum(len(it.data) for it in accepted) + 2 * empty_events,
+            "deliveries": owed,
+            "attempts": logged_attempts,
+            "delivered": owed,
+            "dead": 0,
+        }
+        self.miscounted = {name: (usage[name], count) for name, count in expected.items() if usage[name] != count}
 
     def lost(self):
         return {event.serial for event, taken_at in self.owed() if taken_at is None}

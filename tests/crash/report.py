@@ -25,6 +25,7 @@ class Report:
             "out of order": len(ledger.out_of_order),
             "batches whose members, id or bytes changed": len(ledger.regrouped),
             "arrived though never committed": len(ledger.uninvited),
+            "counts of usage that are wrong": len(ledger.miscounted),
             "other errors": ledger.errors.total(),
         }
 
@@ -60,6 +61,7 @@ class Report:
     def notes(self):
         faults = ", ".join(f"{kind} ({count})" for kind, count in sorted(self.faults.items())) or "none"
         errors = [f"Error on {self.database} ({count}): {error}" for error, count in self.ledger.errors.most_common(5)]
+        errors += [f"Usage has {said} {name}, not {due}." for name, (said, due) in self.ledger.miscounted.items()]
         return [f"Faults on {self.database}: {faults}.", *errors]
 
 

@@ -1,7 +1,9 @@
 """One run: publish through the faults, wait until Zajil says that it has finished, and ask the ledger."""
 
 import asyncio
+import json
 import time
+from collections import Counter
 from contextlib import suppress
 from random import Random
 
@@ -139,6 +141,18 @@ async def _until_finished(cluster, ledger):
         for status, count in (await api.counts(ACCOUNT)).items():
             if count and status != "delivered":
                 ledger.errors[f"a delivery ended as {status}"] += count
+        await _compare_usage(api, ledger)
+
+
+async def _compare_usage(api, ledger):
+    usage, attempts = Counter(), 0
+    for row in (await api.get(f"/accounts/{ACCOUNT}/usage", since="2020-01-01"))["data"]:
+        usage.update({name: count for name, count in row.items() if isinstance(count, int)})
+    async with api.http.stream("GET", f"/accounts/{ACCOUNT}/deliveries/export", params={"format": "jsonl"}) as log:
+        async for line in log.aiter_lines():
+            attempts += json.loads(line)["attempt_count"]
+    last_events = await api.get(f"/accounts/{ACCOUNT}/events", type=_LAST_TYPE)
+    ledger.compare_usage(usage, logged_attempts=attempts, empty_events=len(last_events["data"]))
 
 
 async def _until_consumed(cluster, api):

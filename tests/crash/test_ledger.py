@@ -44,6 +44,14 @@ def test_a_breach_fails_the_run_under_its_own_name(breach, arrivals):
     assert not report.passed
 
 
+def test_any_wrong_count_of_usage_fails_the_run():
+    right = {"events": 2, "bytes": 2, "deliveries": 2, "attempts": 3, "delivered": 2, "dead": 0}
+    for usage in (right, *(right | {name: count + 1} for name, count in right.items())):
+        report = report_of([REFUSED, FIRST, SECOND], ["SIGKILL"])
+        report.ledger.compare_usage(usage, logged_attempts=3)
+        assert report.passed == (usage is right)
+
+
 def test_a_true_repeat_fails_only_a_run_without_faults():
     assert report_of([REFUSED, FIRST, SECOND], []).passed
     assert report_of([FIRST, SECOND, FIRST], ["SIGKILL"]).passed

@@ -1,10 +1,8 @@
 """Export the delivery log, a page at a time, so that no size of log is held in memory or in a transaction."""
 
-import csv
-import io
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from zajil.core.deliveries import Status
 from zajil.core.roles import Right
@@ -12,22 +10,16 @@ from zajil.db.paging import Window
 from zajil.engine import deliveries
 from zajil.manage.deliveries.models import DeliveryFilter, DeliverySummary, delivery_view
 from zajil.manage.deliveries.service import checked_filter
+from zajil.manage.exports import CSV, Export, csv_header, csv_rows
 from zajil.manage.transactions import Caller, Transaction
 
 ROWS_AT_ONCE = 200
 
-_MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+_MEDIA_TYPES = {"csv": CSV, "jsonl": "application/x-ndjson"}
 
 
 class ExportQuery(DeliveryFilter):
     format: Literal["csv", "jsonl"] = "csv"
-
-
-class Export(NamedTuple):
-    media_type: str
-    filename: str
-    chunks: AsyncIterator[bytes]
 
 
 async def export_deliveries(
@@ -45,9 +37,9 @@ async def export_deliveries(
 
     async def chunks(rows: list[DeliverySummary]) -> AsyncIterator[bytes]:
         if query.format == "csv":
-            yield _csv([DeliverySummary.model_fields])
+            yield csv_header(DeliverySummary)
         while rows:
-            yield _as_csv(rows) if query.format == "csv" else _as_lines(rows)
+            yield csv_rows(rows) if query.format == "csv" else _as_lines(rows)
             rows = await caller.read(page, rows[-1].id) if len(rows) == ROWS_AT_ONCE else []
 
     first = await caller.read(page, None)
@@ -58,18 +50,3 @@ async def export_deliveries(
 
 def _as_lines(rows: Sequence[DeliverySummary]) -> bytes:
     return "".join(f"{row.model_dump_json()}\n" for row in rows).encode()
-
-
-def _as_csv(rows: Sequence[DeliverySummary]) -> bytes:
-    return _csv(map(_cell, row.model_dump(mode="json").values()) for row in rows)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_A_FORMULA) else value
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(rows)
-    return text.getvalue().encode()

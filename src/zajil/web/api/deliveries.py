@@ -49,9 +49,8 @@ def router(deliveries: Deliveries, commands: DeliveryCommands) -> APIRouter:
         caller: RequestCaller, account: str, query: Annotated[ExportQuery, Query()]
     ) -> StreamingResponse:
         """All that match, newest first, as CSV or JSON Lines."""
-        media_type, filename, chunks = await export.export_deliveries(caller, account, query)
-        headers = {"Content-Disposition": f'attachment; filename="{filename}"', "X-Content-Type-Options": "nosniff"}
-        return StreamingResponse(chunks, media_type=media_type, headers=headers)
+        made = await export.export_deliveries(caller, account, query)
+        return StreamingResponse(made.chunks, media_type=made.media_type, headers=made.headers)
 
     @routes.get("/deliveries/{id}")
     async def get_delivery(caller: RequestCaller, id: str) -> DeliveryDetail:
