@@ -108,8 +108,8 @@ async def test_mail_waits_rather_than_go_unprotected_and_the_log_holds_no_passwo
 
 
 async def test_a_failed_mail_is_retried_across_a_restart_as_the_same_message(start, mailbox):
-    mailbox.reply = "451 Try later"
-    zajil = await after_a_revocation(start, mailbox.settings)
+    mailbox.reply, settings = "451 Try later", mailbox.settings | {"public_url": "https://hooks.example"}
+    zajil = await after_a_revocation(start, settings)
     for seconds, offers in [(0, 1), (2 * MINUTE - 1, 1), (1, 2), (4 * MINUTE - 1, 2), (1, 3)]:
         zajil.clock.advance(seconds)
         await zajil.run_jobs()
@@ -117,7 +117,7 @@ async def test_a_failed_mail_is_retried_across_a_restart_as_the_same_message(sta
     await zajil.stop()
 
     mailbox.reply = "250 OK"
-    zajil = await start(**mailbox.settings)
+    zajil = await start(**settings)
     zajil.clock.advance(HOUR)
     await zajil.run_jobs()
     assert len(mailbox.mails) == 1
@@ -224,7 +224,8 @@ async def test_a_line_break_in_a_name_or_an_address_cannot_add_a_header(start, m
 
     await zajil.run_jobs()
     [mail] = mailbox.mails
-    assert mail.recipients == ADMINS and b"evil" not in mail.raw
+    assert mail.recipients == ADMINS and b"evil" not in mail.raw.partition(b"\r\n\r\n")[0]
+    assert b"\nBcc:" not in mail.raw
 
 
 @on_sqlite

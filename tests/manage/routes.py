@@ -81,6 +81,7 @@ RULES = {
     "DELETE /events/{id}": Rule(OPERATOR, "event", audit="event.erased"),
     "GET /events/{id}/routing": Rule(READERS, "event"),
     "POST /accounts/{account}/events/erase": Rule(OPERATOR, "tagged_event", {"tag": "user-1"}, "events.erased"),
+    "POST /endpoints/{id}/recover": Rule(ADMINS, "disabled_endpoint", {}, "endpoint.enabled"),
     "POST /endpoints/{id}/backfill": Rule(
         ADMINS, "latecomer", {"since": "2020-01-01T00:00:00Z"}, "endpoint.backfilled"
     ),
@@ -229,6 +230,9 @@ class Tenant:
 
     async def spare_endpoint(self):
         return (await self.zajil.endpoint(NOWHERE, self.id, event_types=["never"]))["id"]
+
+    async def disabled_endpoint(self):
+        return (await self.zajil.patch(f"/endpoints/{await self.spare_endpoint()}", enabled=False))["id"]
 
     async def rotated_endpoint(self):
         await self.zajil.post(f"/endpoints/{(id := await self.spare_endpoint())}/secret/rotate")

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from zajil.app.wiring import Parts
 from zajil.manage.deliveries.polling import Polling
+from zajil.manage.endpoints.recovery import EndpointRecovery
 from zajil.web.api import (
     access,
     accounts,
@@ -67,6 +68,7 @@ def _routers(parts: Parts) -> list[APIRouter]:
         endpoints.previews_router(parts.previewer, parts.tester, parts.settings.portal),
         endpoints.router(parts.endpoints),
         endpoints.verification_router(parts.verification),
+        endpoints.recovery_router(EndpointRecovery(parts.endpoints, parts.delivery_commands), parts.settings.portal),
         endpoints.secrets_router(parts.secrets),
         deliveries.polling_router(Polling(parts.pollers, parts.keyring)),
         event_types.router(parts.event_types),

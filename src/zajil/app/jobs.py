@@ -59,7 +59,9 @@ def list_jobs(parts: Parts) -> list[Job]:
     else:
         listed.append(Job("verification", 3600, parts.verification.release_all))
     if parts.settings.smtp_url:
-        listed.append(Job("mail", 1, partial(mail_next_notice, parts.db, parts.settings, parts.clock)))
+        listed.append(
+            Job("mail", 1, partial(mail_next_notice, parts.db, parts.settings, parts.clock, parts.public_url))
+        )
     if parts.db.is_shared:
         listed.append(Job("outbox", 0.2, parts.outbox.run_pass))
     return listed

@@ -39,7 +39,7 @@ app = typer.Typer(
 def list_(account: Account, limit: Limit = 0, as_json: AsJson = False) -> None:
     """List an account's endpoints."""
     with connect() as zajil:
-        columns = ("id", "profile", "enabled", "event_types", "last_success_at", "url")
+        columns = ("id", "profile", "enabled", "failure_cause", "event_types", "last_success_at", "url")
         show_all(zajil.list_endpoints(account), as_json, columns, limit=limit, none="No endpoints.")
 
 
@@ -52,9 +52,28 @@ def show_(endpoint: Endpoint, as_json: AsJson = False) -> None:
 
 @app.command()
 def enable(endpoint: Endpoint, as_json: AsJson = False) -> None:
-    """Enable an endpoint, and send what was held."""
+    """Enable an endpoint, and send what was held. To send its dead letters too, use recover."""
     with connect() as zajil:
         show(zajil.change_endpoint(endpoint, enabled=True), as_json, only=("id", "enabled"))
+
+
+@app.command()
+def recover(
+    endpoint: Endpoint,
+    since: Annotated[str | None, moment("Leave out dead letters from before this time, like 2026-03-01.")] = None,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Send all that it missed: enable it, retry what waits, and replay its dead letters."""
+    with connect() as zajil:
+        missed = zajil.recover_endpoint(endpoint, since=since, dry_run=dry_run)
+    if as_json:
+        show(missed, as_json)
+        return
+    total, dead = counted(missed.count, "delivery", "deliveries"), counted(missed.dead, "dead letter")
+    report(f"{'Would send' if dry_run else 'Sending'} {total}: {missed.waiting:,} waiting, and {dead}.", as_json)
+    if missed.expired:
+        note(f"The data of {counted(missed.expired, 'more dead letter')} is gone, and cannot be sent.")
 
 
 @app.command()

@@ -65,6 +65,7 @@ from zajil.engine.queue import (
     expunging,
     ordering,
     pings,
+    recoveries,
     removal,
     renderings,
 )

@@ -14,7 +14,10 @@ class Wording(NamedTuple):
     body: str
 
 
-_HELD = "Its deliveries are held for up to 30 days. Fix the receiver, then enable the endpoint to have them sent."
+_HELD = (
+    "Its deliveries are held for up to 30 days. Fix the cause, then send all that it missed from its page. "
+    "Enabling it alone sends those that are held, but no dead letters."
+)
 
 WORDINGS = {
     "endpoint.gone": Wording(
@@ -29,10 +32,13 @@ WORDINGS = {
     ),
     "endpoint.outage": Wording(
         "Webhook endpoint {endpoint_id} is failing",
-        "The endpoint {endpoint_id} at {origin} has been failing since {since}. "
-        "Failed attempts in a row: {failure_count}.\n\n"
-        "Its log shows why. Fix the receiver, then retry the deliveries that are still waiting "
-        "and replay any dead letters.",
+        "Events have not been reaching the endpoint {endpoint_id} at {origin} since {since}.\n\n"
+        "Fix the cause, then send all that it missed from its page.",
+    ),
+    "endpoint.unverified": Wording(
+        "Webhook endpoint {endpoint_id} has not been verified",
+        "The address of the endpoint {endpoint_id} at {origin} has not been verified, so its deliveries are held.\n\n"
+        "Its page says what is needed. They are sent once it is verified.",
     ),
     "secret.revoked": Wording(
         "The secret of webhook endpoint {endpoint_id} was revoked",
@@ -79,6 +85,25 @@ UNNAMED_ACTORS = {
 _ONLY_AN_ID = re.compile(r"operator|(key|link)_[0-9A-Z]{26}")
 
 
+_SEE_ITS_PAGE = "Its page shows whether it has missed any events."
+SEQUELS = {
+    "recovered": Wording("Webhook endpoint {endpoint_id} was failing, and has recovered", _SEE_ITS_PAGE),
+    "enabled": Wording("Webhook endpoint {endpoint_id} was disabled, and is enabled again", _SEE_ITS_PAGE),
+    "verified": Wording("Webhook endpoint {endpoint_id} has been verified", _SEE_ITS_PAGE),
+    "renewed": Wording("An expiring certificate of webhook endpoint {endpoint_id} is no longer in use", _SEE_ITS_PAGE),
+    "deleted": Wording("Webhook endpoint {endpoint_id} was in trouble, and has been deleted", "Nothing is left to do."),
+}
+"""What the console shows in place of a notice that no longer holds."""
+
+DETAILS = {
+    "account": "Account: {}",
+    "description": "Endpoint: {}",
+    "cause": "Cause: {}",
+    "link": "Open the page: {}",
+}
+"""The lines that follow a notice in its mail."""
+
+
 def about_endpoint(id: str, url: str) -> dict[str, str]:
     """The path is left out: in some services' URLs it is the credential."""
     return {"endpoint_id": id, "origin": origin(url)}
@@ -97,7 +122,7 @@ def wording_of(kind: str, facts: Mapping[str, str], locale: Locale) -> Wording:
     translated, actor = translations(locale, "notices").gettext, "{actor}"
     if _ONLY_AN_ID.fullmatch(id := facts.get("actor", "")):
         actor = translated(UNNAMED_ACTORS[id.partition("_")[0], "actor_name" in facts])
-    return Wording(*(translated(text).replace("{actor}", actor) for text in WORDINGS[kind]))
+    return Wording(*(translated(text).replace("{actor}", actor) for text in (WORDINGS | SEQUELS)[kind]))
 
 
 def word(kind: str, facts: Mapping[str, str], locale: Locale) -> Wording:

@@ -7,9 +7,10 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from zajil.core.clock import Micros
 from zajil.core.ids import first_id_at
+from zajil.db.endpoint_settings import WITH_REVISIONS, stored_settings
 from zajil.db.engines.dialect import Bulk
 from zajil.db.rows import fetch_one, select_as
-from zajil.db.tables import accounts, notices, owed_events
+from zajil.db.tables import accounts, endpoint_revisions, endpoints, notices, owed_events
 from zajil.infra.i18n import Locale
 
 
@@ -32,6 +33,23 @@ class NoticeToMail(NamedTuple):
 def admins_of(conn: Connection, account_id: str) -> Admins | None:
     live = accounts.c.id == account_id, accounts.c.deleted_at.is_(None)
     return fetch_one(conn, Admins, select_as(Admins, accounts).where(*live))
+
+
+class Subject(NamedTuple):
+    """What a notice's mail says of its account and endpoint, while they exist."""
+
+    account_name: str | None
+    description: str | None
+    kind: str | None
+
+
+def subject_of(conn: Connection, account_id: str, endpoint_id: str | None) -> Subject:
+    name = conn.scalar(select(accounts.c.name).where(accounts.c.id == account_id))
+    its = select(endpoints, endpoint_revisions.c.settings).select_from(WITH_REVISIONS)
+    row = conn.execute(its.where(endpoints.c.id == endpoint_id, endpoints.c.account_id == account_id)).first()
+    if row is None:
+        return Subject(name, None, None)
+    return Subject(name, stored_settings(row._mapping).get("description"), row.kind or "http")
 
 
 def add_notice(conn: Connection, **columns: Any) -> None:

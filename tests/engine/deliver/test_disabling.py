@@ -65,7 +65,9 @@ async def test_a_410_disables_a_standard_endpoint_once_and_no_other_kind(zajil, 
     }
     entry, _ = sorted(await audit_log(zajil, action="endpoint.disabled"), key=lambda entry: entry["target"])
     assert (entry["actor"], entry["target"], entry["details"]) == ("zajil", "standard", {"reason": "gone"})
-    assert await zajil.sql("SELECT kind FROM notices") == [("endpoint.gone",)] * 2
+    # RolChat's two profiles stay enabled, and give up on each delivery.
+    notices = await zajil.sql("SELECT kind FROM notices ORDER BY kind")
+    assert notices == [("endpoint.gone",)] * 2 + [("endpoint.outage",)] * 2
 
 
 @pytest.mark.only_on("sqlite")

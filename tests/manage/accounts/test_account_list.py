@@ -68,5 +68,9 @@ async def test_those_with_a_failing_or_disabled_endpoint_can_come_first(start, r
     assert await ids(zajil, trouble_first=True) == ["gone", "down", "removed", "paused", "fine"]
     assert await ids(zajil, trouble_first=True, search="n") == ["gone", "down", "fine"]
     listed = (await zajil.get("/accounts", trouble_first=True))["data"]
-    assert [tuple(it["health"].values()) for it in listed] == [(0, 1), (1, 0), (0, 0), (0, 0), (0, 0)]
-    assert (await zajil.get("/accounts/down"))["health"] == {"failing_endpoints": 1, "disabled_endpoints": 0}
+    assert [tuple(it["health"].values()) for it in listed] == [(0, 1, 0), (1, 0, 0), *[(0, 0, 0)] * 3]
+    assert (await zajil.get("/accounts/down"))["health"] == {
+        "failing_endpoints": 1,
+        "disabled_endpoints": 0,
+        "unverified_endpoints": 0,
+    }

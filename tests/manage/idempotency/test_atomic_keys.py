@@ -19,7 +19,7 @@ NOT_KEPT = {
     *("POST /endpoints/{id}/poll", "POST /endpoints/{id}/ack", "POST /accounts/{account}/previews"),
 }
 MANY_TRANSACTIONS = {
-    "POST /endpoints/{id}/verify",
+    *("POST /endpoints/{id}/verify", "POST /endpoints/{id}/recover"),
     *("POST /endpoints/{id}/test", "POST /webhooks/test-signature", "POST /endpoints/{id}/backfill"),
     *("POST /sources/{id}/requests/retry", "POST /rejects/{id}/retry", "POST /rejects/retry", "POST /rejects/discard"),
     *(f"POST /accounts/{{account}}/deliveries/{verb}" for verb in ("retry", "replay", "cancel")),

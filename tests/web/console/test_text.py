@@ -53,7 +53,11 @@ def test_a_length_that_someone_set_is_never_rounded(seconds, shown):
 
 def test_every_message_is_in_arabic_with_its_placeholders_and_six_plural_forms():
     found = extract_from_dir(PACKAGE / "web/console", [("**.py", "python"), ("**.html", "jinja2")])
-    found = [*found, *extract_from_dir(PACKAGE / "destinations")]
+    found = [
+        *found,
+        *extract_from_dir(PACKAGE / "destinations"),
+        *extract_from_dir(PACKAGE / "infra", [("advice.py", "python")]),
+    ]
     used = {message[:2] if isinstance(message, tuple) else message for _, _, message, *_ in found}
     guides = [*GUIDES.values(), *(guide_to("generic", {"verify": way}) for way in wording.VERIFICATIONS)]
     used |= {text for guide in guides for each in guide.credentials.values() for text in (each.label, each.where)}

@@ -199,9 +199,10 @@ def _heads(conn: Connection, query: _Query, filter: Filter, window: Window) -> l
     return sorted(((id, key) for id, key in conn.execute(heads) if id), reverse=not window.ascending)
 
 
-def count(conn: Connection, filter: Filter) -> int:
-    counts = (_from(scan.table, func.count()).where(*scan.conditions) for scan in _index_scans(conn, filter))
-    return sum(conn.execute(query).scalar_one() for query in counts)
+def count(conn: Connection, filter: Filter, *, most: int | None = None) -> int:
+    """`most` bounds the work, and so the count, for each status."""
+    found = (_from(it.table, it.table.c.id).where(*it.conditions).limit(most) for it in _index_scans(conn, filter))
+    return sum(conn.execute(select(func.count()).select_from(it.subquery())).scalar_one() for it in found)
 
 
 def summary(conn: Connection, filter: Filter) -> list[DeliveryCount]:
@@ -315,6 +316,8 @@ def _conditions(conn: Connection, table: Table, filter: Filter) -> Iterator[Colu
         yield deliveries.c.finished_at < filter.ended_before
     if not filter.with_tests:
         yield ~table.c.test
+    if not filter.with_cancelled:
+        yield unindexed(table.c.cause).is_distinct_from("cancelled")
     if not filter.with_expired:
         yield _has_payload(table)
     if not filter.with_internal:

@@ -51,6 +51,7 @@ class Filter(EventFilter):
     """200 is any 2xx, and 0 is no status code at all."""
     ended_before: Micros | None = None
     with_tests: bool = True
+    with_cancelled: bool = True
     with_expired: bool = True
     """Whether those whose payload has expired are included."""
     with_internal: bool = True

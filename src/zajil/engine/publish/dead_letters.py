@@ -14,7 +14,7 @@ from zajil.journal import Journal
 from zajil.journal.system_events import DeadLetter
 
 
-def add_system_events(conn: Connection, journal: Journal, dead: Sequence[Delivery]) -> None:
+def record(conn: Connection, journal: Journal, dead: Sequence[Delivery]) -> None:
     """Call this in the transaction that inserts them."""
     if not dead:
         return

@@ -75,7 +75,7 @@ class Writer:
         rows = _Rows(conn, self, current, limits, dispatch)
         outcomes = [refusal or rows.add(routed) for routed, refusal in zip(group, refusals, strict=True)]
         rows.finish()
-        dead_letters.add_system_events(conn, self.journal, rows.dead)
+        dead_letters.record(conn, self.journal, rows.dead)
         return Stored(outcomes, rows.wakeups, due_since, rows.event_count, rows.dead)
 
 

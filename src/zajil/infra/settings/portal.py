@@ -93,6 +93,7 @@ class Portal(BaseModel):
     name: str | None = Field(default=None, min_length=1, max_length=60, pattern=ONE_LINE_PATTERN)
     logo: Annotated[Logo, PlainValidator(_read_logo)] | None = Field(default=None, repr=False)
     colour: Annotated[str, AfterValidator(_colour)] | None = None
+    mail_link: str | None = Field(default=None, pattern=r"^https?://\S+$")
     frame_ancestors: tuple[Annotated[str, AfterValidator(_origin)], ...] = Field(default=(), max_length=50)
     sections: Annotated[tuple[Section, ...], Field(min_length=1)] | None = None
     profiles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None

@@ -90,10 +90,10 @@ class DeliveryCommands:
                 await self._change_batch(caller, verb, [row.id for row in rows], audit)
         return BulkResult(count=audit.count)
 
-    async def send_again(self, caller: Caller, endpoint_id: str, filter: Filter, *, asked: Mapping[str, Any]) -> None:
+    async def send_again(self, caller: Caller, endpoint_id: str, filter: Filter, *, asked: Mapping[str, Any]) -> int:
         """Replay those of an endpoint's deliveries that have finished, and retry those that are between attempts.
 
-        `asked` goes into the audit log.
+        Return how many that was. `asked` goes into the audit log.
         """
 
         def narrow(tx: Transaction) -> Filter:
@@ -108,6 +108,7 @@ class DeliveryCommands:
             # These are separate transactions, since a retry locks deliveries, and a replay first locks ordering groups.
             await self._change_batch(caller, "retry", waiting, audit)
             await self._change_batch(caller, "replay", [row.id for row in rows if row.phase is None], audit)
+        return audit.count
 
     async def prepare_replay(self, caller: Caller, ids: Collection[str]) -> Matches:
         """Call this before a replay, since no transaction may wait for a downgrade or a filter.

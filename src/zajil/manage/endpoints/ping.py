@@ -27,6 +27,7 @@ from zajil.engine import (
     load_endpoints,
     pings,
     profile_of,
+    recoveries,
 )
 from zajil.manage import lookups
 from zajil.manage.accounts import queries as accounts
@@ -125,7 +126,7 @@ class EndpointTester:
             self.tracing.attempted(delivery, attempt, status)
 
         def record(tx: Transaction) -> PingResult:
-            _record(tx, delivery, rendering, attempt, status)
+            _record(tx, endpoint, delivery, rendering, attempt, status)
             tx.audit(action, account_id, endpoint.id)
             view = attempt_view(attempt)
             if status in _NOT_SENT:
@@ -183,10 +184,19 @@ class EndpointTester:
         return rendering, attempt, "delivered" if attempt.succeeded else "dead"
 
 
-def _record(tx: Transaction, delivery: Delivery, rendering: Rendering | None, attempt: Attempt, status: Status) -> None:
+def _record(
+    tx: Transaction,
+    endpoint: Endpoint,
+    delivery: Delivery,
+    rendering: Rendering | None,
+    attempt: Attempt,
+    status: Status,
+) -> None:
     account_id, event = delivery.account_id, delivery.event
     # The endpoint may have been deleted during the request, and nothing must be left behind under its id.
     accounts.hold(tx.conn, account_id)
     lookups.endpoint(tx.conn, tx.actor.require(Right.TEST), delivery.endpoint_id)
+    if status == "delivered" and endpoint.profile.retry_on_recovery:
+        recoveries.begin_if_failing(tx.conn, endpoint.id, at=tx.now)
     events.insert(tx.conn, account_id, event, delivery_count=1)
     pings.record(tx.conn, tx.vault, delivery, rendering, attempt, status)

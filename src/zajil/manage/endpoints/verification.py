@@ -9,13 +9,15 @@ from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
-from zajil.core.clock import DAY, MINUTE, SECOND, Micros
+from zajil.core.clock import DAY, HOUR, MINUTE, SECOND, Micros
 from zajil.core.deliveries import Attempt, Delivery
 from zajil.core.errors import Conflict, RateLimited, ZajilError
 from zajil.core.events import Event
 from zajil.core.roles import ZAJIL, Right
 from zajil.engine import Endpoint
+from zajil.journal import notices
 from zajil.manage import lookups
+from zajil.manage.accounts import queries as accounts
 from zajil.manage.deliveries.commands import make_held_due
 from zajil.manage.endpoints import holding, models, queries
 from zajil.manage.endpoints.ping import EndpointTester, PingResult
@@ -27,6 +29,8 @@ TYPE = "zajil.endpoint.verification"
 
 # A receiver needs time to be given its secret, so a challenge is repeated. Each wait is three times the time so far.
 _SHORTEST_WAIT, _WAIT_FACTOR, _REPEATED_FOR = 15 * SECOND, 3, DAY
+# The admins are told when a challenge fails and the next is over this long after the first.
+_NOTICED_WITHIN = HOUR
 _AT_ONCE = 100
 # Otherwise asking again and again would be a way to flood someone else's server.
 _ASKED_IN_A_MINUTE = 20
@@ -96,10 +100,13 @@ class Verification:
 
     async def _send_due(self, due: Unverified) -> None:
         caller = self.transactions.caller(ZAJIL, due.account_id)
-        if await caller.write(_postpone, due):
+        if next_at := await caller.write(_postpone, due):
             # It may be a queue, which cannot echo, or have been deleted since.
             with suppress(ZajilError):
                 await self.challenge(caller, due.id, is_scheduled=True)
+            if due.challenge_at < due.unverified_since + _NOTICED_WITHIN <= next_at:
+                with suppress(ZajilError):
+                    await caller.write(_notify_if_unverified, due)
 
     def _count_request(self, account_id: str, now: Micros) -> None:
         minute = account_id, now // MINUTE
@@ -154,7 +161,16 @@ def _due(tx: Transaction, busy_accounts: list[str]) -> list[Unverified]:
     return queries.challenges_due(tx.conn, now=tx.now, but_for=busy_accounts, limit=_AT_ONCE - len(busy_accounts))
 
 
-def _postpone(tx: Transaction, due: Unverified) -> bool:
+def _postpone(tx: Transaction, due: Unverified) -> Micros | None:
+    """Return when the next challenge would come, or `None` if another process has taken this one."""
     next_at = tx.now + max(_SHORTEST_WAIT, _WAIT_FACTOR * (tx.now - due.unverified_since))
     is_repeated = next_at < due.unverified_since + _REPEATED_FOR
-    return queries.postpone_challenge_if_unchanged(tx.conn, due, until=next_at if is_repeated else None)
+    is_taken = queries.postpone_challenge_if_unchanged(tx.conn, due, until=next_at if is_repeated else None)
+    return next_at if is_taken else None
+
+
+def _notify_if_unverified(tx: Transaction, due: Unverified) -> None:
+    accounts.hold(tx.conn, due.account_id)
+    row = lookups.endpoint(tx.conn, tx.actor.scope, due.id)
+    if row.unverified_since == due.unverified_since:
+        tx.journal.notify(tx.conn, row.account_id, "endpoint.unverified", notices.about_endpoint(row.id, row.url))

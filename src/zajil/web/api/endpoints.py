@@ -7,11 +7,12 @@ from fastapi import APIRouter, Request, Response
 from zajil.core import rawjson
 from zajil.core.errors import Invalid
 from zajil.infra.settings.portal import Portal
-from zajil.manage.access.portal import require_offered
+from zajil.manage.access.portal import A_DELIVERY, require_offered
 from zajil.manage.endpoints import secrets
 from zajil.manage.endpoints.models import Approval, CreatedEndpoint, Endpoint, EndpointChange, NewEndpoint
 from zajil.manage.endpoints.ping import EndpointTester, PingResult, TestEvent
 from zajil.manage.endpoints.previews import Preview, Previewer, PreviewForm
+from zajil.manage.endpoints.recovery import EndpointRecovery, Missed, RecoveryForm
 from zajil.manage.endpoints.secrets import EndpointSecrets, ReplacedSecret, RevealedSecret, Rotation, SecretChoice
 from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.endpoints.verification import Verification
@@ -64,6 +65,18 @@ def verification_router(verification: Verification) -> APIRouter:
         """Count its present URL as verified, with no challenge. For the operator."""
         await verification.before_approve(caller, id)
         return await caller.change(lambda tx: exactly(verification.approve(tx, id, form or Approval())))
+
+    return routes
+
+
+def recovery_router(recovery: EndpointRecovery, portal: Portal) -> APIRouter:
+    routes = APIRouter(tags=["endpoints"])
+
+    @routes.post("/endpoints/{id}/recover", status_code=202)
+    async def recover_endpoint(caller: RequestCaller, id: str, form: RecoveryForm | None = None) -> Missed:
+        """Send all that it missed: enable it, retry what waits, and replay its dead letters."""
+        require_offered(portal, caller.actor, *A_DELIVERY)
+        return await recovery.recover(caller, id, form or RecoveryForm())
 
     return routes
 

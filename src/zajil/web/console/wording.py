@@ -1,17 +1,14 @@
 """What the console calls Zajil's codes, and how it explains them. Templates translate each message as they show it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from zajil.core.profiles import BUILT_IN, Profile
+from zajil.infra.advice import CAUSES as CAUSES
+from zajil.infra.advice import Explanation
+from zajil.infra.advice import explain_cause as explain_cause
+from zajil.infra.advice import where_to_mend as where_to_mend
 from zajil.infra.i18n import N_ as N_
 from zajil.providers.guide import GUIDES
-
-
-class Explanation(NamedTuple):
-    title: str
-    advice: str
-
 
 STATUSES = {
     "pending": N_("Pending"),
@@ -193,126 +190,6 @@ AUDIT_ACTIONS = {
     "assignment.deleted": N_("Removed an assignment"),
     "source.deleted": N_("Deleted a source"),
 }
-
-CAUSES = {
-    "http_status": Explanation(
-        N_("The receiver refused it"), N_("Only a 2xx status is success. Read the reply to see why it was refused.")
-    ),
-    "timeout": Explanation(
-        N_("The receiver did not answer in time"), N_("Have it answer 2xx at once, and do slow work afterwards.")
-    ),
-    "dns": Explanation(
-        N_("The host name was not found"), N_("Check the spelling of the URL, and that its name is in public DNS.")
-    ),
-    "connection": Explanation(
-        N_("The connection failed"),
-        N_("Check that the receiver is running, that the port is right, and that no firewall is in the way."),
-    ),
-    "tls": Explanation(
-        N_("The secure connection failed"),
-        N_("Check that the certificate is in date, names this host, and is served with its whole chain."),
-    ),
-    "tls_handshake": Explanation(
-        N_("No secure connection could be agreed"),
-        N_("Check that this port speaks TLS 1.2 or later. If it has no TLS, correct the port or the scheme."),
-    ),
-    "client_certificate": Explanation(
-        N_("The client certificate is missing or was refused"),
-        N_("Give the endpoint a client certificate that is in date, from an authority that the server trusts."),
-    ),
-    "blocked_address": Explanation(
-        N_("The address is not allowed"),
-        N_("Zajil sends only over HTTPS to public addresses. Change the URL, or ask the operator about private ones."),
-    ),
-    "unverified": Explanation(
-        N_("The address has not been verified"),
-        N_("A receiver must echo the challenge. Requests then go only to the host of the endpoint's own URL."),
-    ),
-    "body_too_large": Explanation(
-        N_("The body is over the size limit"),
-        N_("Raise the largest body in the settings of the endpoint. A queue may have a lower limit of its own."),
-    ),
-    "internal": Explanation(
-        N_("Zajil could not make the request"), N_("The receiver is not at fault. Ask the operator to check the log.")
-    ),
-    "endpoint_disabled": Explanation(
-        N_("The endpoint stayed disabled"), N_("It was held for 30 days. Enable the endpoint, then replay it.")
-    ),
-    "transformation_failed": Explanation(
-        N_("The transformation failed"), N_("Nothing was sent. Fix its code, then replay this.")
-    ),
-    "oauth2": Explanation(
-        N_("No access token could be had"),
-        N_("Check the token URL, the client id and the client secret, and that the token server is running."),
-    ),
-    "proxy": Explanation(
-        N_("The proxy of Zajil failed"), N_("The receiver is not at fault. Ask the operator to check the proxy.")
-    ),
-    "rejected": Explanation(
-        N_("Your program reported a failure"), N_("It polled this, and acknowledged it as failed. Check its logs.")
-    ),
-    "wrong_credentials": Explanation(
-        N_("The credentials were refused"), N_("Set the credentials of the endpoint again, and check its region.")
-    ),
-    "no_such_destination": Explanation(
-        N_("The destination does not exist"), N_("Create it, or correct its name in the settings of the endpoint.")
-    ),
-    "not_permitted": Explanation(
-        N_("Writing there is not permitted"), N_("Give these credentials the right to write to the destination.")
-    ),
-    "throttled": Explanation(
-        N_("The service asked for fewer messages"), N_("Raise its quota, or give the endpoint a rate limit.")
-    ),
-    "invalid_message": Explanation(
-        N_("The service cannot take this message"), N_("Reshape it with a transformation, then replay it.")
-    ),
-    "service_error": Explanation(
-        N_("The service reported an error"), N_("This often passes by itself. Read the error if it does not.")
-    ),
-    "filter_failed": Explanation(
-        N_("The filter could not finish"),
-        N_("Nothing was sent. Make the filter simpler, then replay this. It is sent only if it matches."),
-    ),
-    "not_polled": Explanation(
-        N_("Nobody polled for it"), N_("It waited for 30 days. Start the program that polls, then replay it.")
-    ),
-    "cancelled": Explanation(N_("Someone cancelled it"), N_("Replay it if it should be sent after all.")),
-}
-
-_BY_STATUS_CODE = {
-    range(300, 400): Explanation(
-        N_("The receiver redirected"), N_("Redirects are never followed. Change the URL to the final address.")
-    ),
-    (400, 422): Explanation(
-        N_("The receiver found the request invalid"),
-        N_("Read its reply. Check its clock, its secret, and that it expects this profile."),
-    ),
-    (401, 403): Explanation(
-        N_("The receiver rejected the signature or credentials"),
-        N_("Check that it has the current secret, and that it verifies the raw bytes of the body."),
-    ),
-    (404, 405): Explanation(
-        N_("Nothing takes webhooks at this URL"), N_("Check the path in the URL, and that it accepts POST requests.")
-    ),
-    (410,): Explanation(
-        N_("The receiver asked for no more requests"),
-        N_("If it should still get them, fix it or change the URL, and check that the endpoint is enabled."),
-    ),
-    (413,): Explanation(N_("The body is too large for the receiver"), N_("Raise the limit in its server or proxy.")),
-    (429,): Explanation(
-        N_("The receiver is getting too many requests"), N_("Set a rate limit in the settings of the endpoint.")
-    ),
-    range(500, 600): Explanation(
-        N_("The receiver had an error"), N_("Its server or proxy failed. Read the reply, and check its logs.")
-    ),
-}
-
-
-def explain_cause(cause: str, status_code: int | None) -> Explanation:
-    if cause == "http_status":
-        return next((said for codes, said in _BY_STATUS_CODE.items() if status_code in codes), CAUSES[cause])
-    return CAUSES[cause]
-
 
 _WRONG_URL = N_("It went to a URL that is not quite right. Give the provider the one above.")
 _REFUSALS = {

@@ -8,7 +8,7 @@ from typing_extensions import Required, TypedDict, Unpack
 
 from zajil.client import exact
 from zajil.client.calls import Call, Listing, creating, listing, member, nothing, one, operation, path
-from zajil.client.models import CreatedEndpoint, Endpoint, Ping, Preview, ReplacedSecret
+from zajil.client.models import CreatedEndpoint, Endpoint, Missed, Ping, Preview, ReplacedSecret
 
 
 class OAuth2Fields(TypedDict, total=False):
@@ -148,6 +148,11 @@ class EndpointOperations:
         return Call(
             "POST", path("/accounts/{}/previews", account), one(Preview), exact.write(fields, "filter", "event")
         )
+
+    @operation
+    def recover_endpoint(self, id: str, *, since: datetime | str | None = None, dry_run: bool = False) -> Call[Missed]:
+        """Send all that it missed: enable it, retry what waits, and replay its dead letters from `since` on."""
+        return Call("POST", path("/endpoints/{}/recover", id), one(Missed), {"since": since, "dry_run": dry_run})
 
     @operation
     def backfill_endpoint(self, id: str, since: datetime | str, **options: Unpack[BackfillOptions]) -> Call[int]:

@@ -17,6 +17,8 @@ class AccountHealth(Model):
     """Enabled, and in an outage."""
     disabled_endpoints: int = 0
     """Disabled automatically, and not by hand."""
+    unverified_endpoints: int | None = None
+    """Their deliveries are held until their URLs are verified."""
 
 
 class Limits(Model):
@@ -194,6 +196,17 @@ class LivePortalLink(Model):
     expires_at: datetime
     state: str
     """`session` once it has been followed."""
+
+
+class Missed(Model):
+    count: int
+    """`waiting` and `dead` together."""
+    waiting: int
+    """Pending or held, but neither in flight nor before their `deliver_at`."""
+    dead: int
+    """Dead letters, other than those that someone cancelled."""
+    expired: int
+    """Further dead letters, which cannot be sent because their data is gone."""
 
 
 class RefusedRequest(Model):
@@ -443,7 +456,10 @@ class Endpoint(Model):
     awaiting_verification: bool = False
     """Whether its deliveries are held until its URL is verified."""
     failure_count: int
-    """Failed attempts in a row."""
+    """Failures in a row, whoever is at fault."""
+    failure_cause: str | None = None
+    """Why the last of them failed, or why it is failing."""
+    failure_status_code: int | None = None
     failing_since: datetime | None = None
     """When its outage began. Null until the profile counts it as failing, and after the next success."""
     last_success_at: datetime | None = None
