@@ -17,6 +17,7 @@ OF_THE_INSTALLATION = {
     "clock",
     "workers",
     "shards",
+    "processes",
     "usage",
     "usage_entries",
     "usage_cursor",

@@ -8,9 +8,11 @@ from sqlalchemy import Connection
 
 from zajil.core.errors import ConfigError, Invalid
 from zajil.core.profiles import Profiles
-from zajil.db import installation
+from zajil.db import installation, master_keys
+from zajil.db.engines import schema
 from zajil.destinations.kinds import KINDS, load
-from zajil.infra.crypto import Unreadable, Vault, fingerprint
+from zajil.infra.crypto import Vault, fingerprint
+from zajil.infra.logs import log
 from zajil.infra.settings import Settings, data_dir
 from zajil.infra.settings.data_dir import Key
 from zajil.manage.endpoints import queries as endpoints
@@ -42,19 +44,19 @@ def alone_with_generated_keys(settings: Settings) -> AbstractContextManager[obje
         raise ConfigError(f"Cannot use {settings.data_dir}: {error.strerror}. Set ZAJIL_DATA_DIR.") from error
 
 
-def check_keys(conn: Connection, settings: Settings, master: Key, operator: Key) -> None:
-    """A new database takes on these keys. Any other must have been written under this master key."""
-    vault, operator_hash = Vault(master.text), fingerprint(operator.text)
+def check_keys(conn: Connection, settings: Settings, master: Key, operator: Key, vault: Vault) -> None:
+    """A new database takes on these keys. Any other must have been written under one of the vault's."""
+    operator_hash = fingerprint(operator.text)
     known = installation.get(conn)
     if known is None:
         # On disk before the commit, or a crash could leave a database whose key nobody has.
         master.save_if_new()
         installation.create(conn, key_check=vault.seal("zajil"), operator_key_hash=operator_hash)
     else:
-        try:
-            vault.open(known.key_check)
-        except Unreadable:
-            raise _wrong_master_key(settings, master) from None
+        # A generated key is saved only for a new database, so no other may come to be written under it.
+        if master.is_new or not (vault.key_id_of(known.key_check) or vault.key_id in master_keys.in_use(conn)):
+            raise _wrong_master_key(settings, master)
+        master_keys.require_held(conn, vault)
         if known.operator_key_hash != operator_hash:
             if settings.on_postgres and operator.file:
                 raise ConfigError(f"This database is used with another operator key. {_SHARE_THEM}")
@@ -101,7 +103,11 @@ def check_profiles(conn: Connection, profiles: Profiles) -> None:
     renamed = (known.renamed_profiles if known else None) or {}
     for name in sorted(endpoints.profiles_in_use(conn)):
         if name not in profiles:
-            raise _undefined_profile(name, renamed)
+            # A newer release may have it built in, and that must not bar the way back.
+            if schema.current_revision(conn) == schema.latest():
+                raise _undefined_profile(name, renamed)
+            log.warning("the deliveries of endpoints with an unknown profile will wait", profile=name)
+            continue
         profile = profiles[name]
         while base := profile.extends:
             if base in renamed and profile.name != renamed[base]:

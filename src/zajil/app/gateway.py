@@ -17,8 +17,10 @@ from zajil.core.errors import ConfigError, Overloaded, Unavailable
 from zajil.core.ids import Ids
 from zajil.core.profiles import BUILT_IN, Profiles
 from zajil.db.engines.opening import open_database
+from zajil.db.registration import RENEWED_EVERY_SECONDS, Registration
 from zajil.db.timekeeping import Timekeeper
 from zajil.db.tools.rekeying import finish_key_swap
+from zajil.db.tools.resealing import reseal_in_server
 from zajil.destinations.base import Resources
 from zajil.destinations.http.client import HttpClient
 from zajil.destinations.http.dns import Resolver
@@ -85,11 +87,14 @@ async def open_gateway(
             await db.read(finish_key_swap, settings)
             master, operator = data_dir.master_key(settings), data_dir.operator_key(settings)
             await timekeeper.resume()
-            await db.write(checks.check_keys, settings, master, operator)
+            vault = Vault(master.text, settings.other_master_keys)
+            await db.write(checks.check_keys, settings, master, operator, vault)
             await db.write(checks.check_profiles, profiles)
         except Unavailable as error:
             raise ConfigError(error.detail) from error
 
+        registration = Registration(db, vault, settings.role)
+        stack.push_async_callback(registration.leave)
         if shared_port:
             listening, url = shared_port.channel, shared_port.url
         else:
@@ -101,7 +106,7 @@ async def open_gateway(
         http = HttpClient(settings, idle_sockets=slots, resolver=resolver, clock=clock)
         destinations = Destinations(Resources(settings, http, http.resolver, clock))
         stack.push_async_callback(destinations.close)
-        ids, vault, wakeups, metrics = Ids(clock), Vault(master.text), Wakeups(db, clock), Metrics()
+        ids, wakeups, metrics = Ids(clock), Wakeups(db, clock), Metrics()
         stack.push_async_callback(wakeups.close)
         parts = Parts(
             settings=settings,
@@ -130,12 +135,19 @@ async def open_gateway(
         stack.push_async_callback(parts.request_log.close)
         stack.push_async_callback(loops.stop)
         stack.push_async_callback(dispatcher.stop)
-        if settings.role != "api":
-            try:
+        try:
+            # As late as can be, so that a start that fails for another reason does not put a new key in use.
+            await registration.join()
+            if settings.role != "api":
                 await dispatcher.ownership.renew()
-            except Unavailable as error:
-                raise ConfigError(error.detail) from error
+        except Unavailable as error:
+            raise ConfigError(error.detail) from error
         if background:
+            if db.is_shared:
+                db.lease = registration
+                loops.start("registration", _every(RENEWED_EVERY_SECONDS, registration.renew))
+            elif settings.other_master_keys:
+                stack.callback(asyncio.create_task(reseal_in_server(db, vault)).cancel)
             loops.start("clock", _every(_UPKEEP_SECONDS, timekeeper.keep))
             _start_loops(parts, loops, dispatcher)
             for consumer in parts.consumers.values() if settings.role != "api" else ():

@@ -13,6 +13,7 @@ from zajil.cli.data_care import backup, copy_to, rekey, reset_clock
 from zajil.cli.demo import demo
 from zajil.cli.forward import forward
 from zajil.cli.listen import listen
+from zajil.cli.migrate import migrate
 from zajil.cli.publish import publish
 from zajil.cli.serve import serve
 from zajil.cli.usage import delays, usage
@@ -25,7 +26,7 @@ for command in (demo, serve, keys.sign_in, publish, listen, forward, check_recei
     app.command()(command)
 for report in (usage, delays):
     app.command()(report)
-for data_command in (backup, copy_to, rekey, reset_clock):
+for data_command in (migrate, backup, copy_to, rekey, reset_clock):
     app.command()(data_command)
 app.add_typer(accounts.app, name="accounts")
 app.add_typer(endpoints.app, name="endpoints")

@@ -39,7 +39,13 @@ def serve(
     for variable in service_links():
         log.warning("ignored a variable that Kubernetes sets for a Service", variable=variable)
     warn_if_traces_cannot_be_had()
-    if (count := workers_wanted(settings)) == 1:
+    count = workers_wanted(settings)
+    if not settings.migrate:
+        from zajil.app.waiting import wait_for_migration
+
+        if not wait_for_migration(settings):
+            return
+    if count == 1:
         run_until_signalled(open_gateway(settings, load_profiles(), traced=True), announce)
         return
 

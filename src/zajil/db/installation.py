@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from zajil.db.rows import fetch_one, select_as
 from zajil.db.tables import installation
+from zajil.infra.crypto import Vault
 
 
 class Installation(NamedTuple):
@@ -41,6 +42,16 @@ def create(conn: Connection, *, key_check: bytes, operator_key_hash: str) -> Non
 
 def set_operator_key_hash(conn: Connection, hash: str) -> None:
     conn.execute(update(installation).values(operator_key_hash=hash))
+
+
+def add_token_secret_if_none(conn: Connection, vault: Vault) -> None:
+    if conn.scalar(select(installation.c.token_secret)) is None:
+        conn.execute(update(installation).values(token_secret=vault.seal(secrets.token_urlsafe(32))))
+
+
+def token_vault(conn: Connection, vault: Vault) -> Vault:
+    """For whatever is sealed and then handed out. A rekey could not reach that, so it is never under a master key."""
+    return Vault(vault.open(conn.execute(select(installation.c.token_secret)).scalar_one()))
 
 
 def forget_renamed_profiles(conn: Connection) -> None:

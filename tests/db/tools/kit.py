@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, delete, insert, select
 
 from zajil.core.ids import unpack_id
-from zajil.db.tables import installation, metadata, outbox
+from zajil.db.tables import installation, metadata, outbox, processes
 from zajil.db.tables.columns import Id
 from zajil.db.tables.ownership import shards, workers
 from zajil.infra.settings import Settings
@@ -18,10 +18,10 @@ def settings_of(tmp_path, **settings):
 
 def fill_every_table(conn, vault, *, rows):
     # The running worker's own rows would go when it stops.
-    for table in (shards, workers):
+    for table in (shards, workers, processes):
         conn.execute(delete(table))
     for table in metadata.sorted_tables:
-        if table is not installation:
+        if table not in (installation, processes):
             conn.execute(insert(table), [{c.name: _value(c, n, vault) for c in table.c} for n in range(1, rows + 1)])
 
 
@@ -33,7 +33,7 @@ def _value(column, n, vault):
     if isinstance(column.type, JSON):
         return {"list": [n, "زاجل", None]}
     # Rows share the first part of a compound key, so that a batch can end in the middle of one.
-    if column.primary_key and column is not list(column.table.primary_key)[-1]:
+    if len(key := list(column.table.primary_key)) > 1 and column is key[0]:
         n //= 7
     if isinstance(column.type, Id):
         return unpack_id(column.type.prefix, n.to_bytes(16))
@@ -47,6 +47,8 @@ def every_row(conn, vault=None):
     """With a vault, sealed values are opened, which fails unless it has their key."""
 
     def shown(column, value):
+        if vault and column is installation.c.master_keys:
+            return list(value) == [vault.key_id]
         return vault.open(value) if vault and value is not None and column.info.get("sealed") else value
 
     return {

@@ -18,7 +18,8 @@ from zajil.core.errors import ConfigError
 from zajil.db import tables
 from zajil.db.engines.opening import open_database
 from zajil.db.engines.postgres import Postgres
-from zajil.db.tools.rekeying import ROWS_PER_BATCH, change_master_key
+from zajil.db.tools.rekeying import change_master_key
+from zajil.db.tools.resealing import VALUES_PER_STEP
 from zajil.db.tools.servers import refuse_if_serving
 from zajil.infra.crypto import Vault
 
@@ -34,7 +35,7 @@ async def read_under(key, settings):
 async def test_every_sealed_value_moves_to_the_new_key_or_none_does(zajil, tmp_path, database_url):
     settings, vault = settings_of(tmp_path, database_url=database_url, master_key=MASTER_KEY), zajil.parts.vault
     await zajil.db.write(fill_every_table, vault, rows=6)
-    many = [{"endpoint_id": f"ep_{n // 7}", "number": n, "sealed": vault.seal(str(n))} for n in range(ROWS_PER_BATCH)]
+    many = [{"endpoint_id": f"ep_{n // 7}", "number": n, "sealed": vault.seal(str(n))} for n in range(VALUES_PER_STEP)]
     await zajil.db.write(lambda conn: conn.execute(insert(tables.secrets), many).close())
     before = await zajil.db.read(every_row, vault)
     await zajil.db.write(lambda conn: conn.execute(insert(tables.secrets).values(("ep_z", 1, b"damaged"))).close())
@@ -47,7 +48,7 @@ async def test_every_sealed_value_moves_to_the_new_key_or_none_does(zajil, tmp_p
     await db.close()
     assert await read_under(MASTER_KEY, settings) == before
 
-    assert (await change_master_key(settings, NEW_KEY)).resealed > ROWS_PER_BATCH
+    assert (await change_master_key(settings, NEW_KEY)).resealed > VALUES_PER_STEP
     assert (await change_master_key(settings, NEW_KEY)).resealed is None
     assert await read_under(NEW_KEY, settings) == before
     assert not list(tmp_path.glob("data/master.key*"))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, Concatenate, ParamSpec, TypeVar
+from typing import ClassVar, Concatenate, ParamSpec, Protocol, TypeVar
 
 from sqlalchemy import Connection
 
@@ -18,6 +18,13 @@ ADMIN_READS_AT_ONCE = 2
 
 class OutOfTime(Exception):
     """An engine stopped an `admin_read` at its deadline."""
+
+
+class Lease(Protocol):
+    def has_lapsed(self) -> bool: ...
+
+    async def renew(self) -> None:
+        """Raises `Unavailable`."""
 
 
 class Database(ABC):
@@ -42,6 +49,9 @@ class Database(ABC):
     epoch = 0
     """This process's epoch while it is a worker. Its writes are marked with it, so that an eviction can end them."""
 
+    lease: Lease | None = None
+    """What this process must hold in order to write."""
+
     def __init__(self, *, admin_writes_at_once: int) -> None:
         self._admin_reads = QueryLimiter(ADMIN_READS_AT_ONCE)
         self._admin_writes = QueryLimiter(admin_writes_at_once)
@@ -49,10 +59,16 @@ class Database(ABC):
     async def write(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Return once the commit is on disk. After losing a race, `work` is run again from its start."""
         try:
+            if self.lease and self.lease.has_lapsed():
+                await self.lease.renew()
             return await self._write(lambda conn: work(conn, *args, **kwargs))
         except Unavailable:
             self.write_failed = True
             raise
+
+    async def write_without_lease(self, work: Callable[[Connection], T]) -> T:
+        """For renewing or ending the lease itself."""
+        return await self._write(work)
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` on one snapshot, without holding up any write."""
@@ -126,7 +142,7 @@ class Database(ABC):
     async def align(self, clock: Clock) -> None:  # noqa: B027
         """Set the clock's offset, so that every process judges leases by the database's time.
 
-        Also check the schema's revision. While it is another release's, this and all transactions raise `Unavailable`.
+        Also check the schema's revision. While this code may not use it, this and all transactions raise `Unavailable`.
         """
 
     async def connections_allowed(self) -> int | None:

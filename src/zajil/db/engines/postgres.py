@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from sqlalchemy.util import await_, greenlet_spawn
 
 from zajil.core.clock import Clock
 from zajil.core.errors import ConfigError, Unavailable
-from zajil.db.engines import locks, postgres_room, postgres_url, schema
+from zajil.db.engines import indexes, locks, postgres_room, postgres_upgrade, postgres_url, schema
 from zajil.db.engines.database import Database, OutOfTime, T
 from zajil.db.engines.postgres_connections import (
     STATEMENT_SECONDS,
@@ -40,8 +41,7 @@ from zajil.infra.logs import log
 _OLDEST_VERSION = 14
 _CHANNEL = "zajil_work"
 _RACES_RETRIED = 5
-
-_MIGRATION_LOCK = f"{locks.LOCK_SPACE}, -1"
+_AWAITING_TURN_SECONDS = 0.2
 
 # A plan made while a table was small can be ruinous once it is large, so none is kept for long.
 _PLANS_KEPT_SECONDS = 3
@@ -50,22 +50,13 @@ _BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; {settings}"
 # A list's best index depends on the values in its filter, and an event's few deliveries are best sorted.
 _BEGIN_READ = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}
     SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = on;"""
-# The planner is left as it comes, since this work reads whole tables. The role's own limits are lifted.
-_BEGIN_RESTRUCTURING = """BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = zajil;
-    SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '60s';
-    -- PostgreSQL 17 added this limit.
-    SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout';
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
-    -- If this process is killed, the server lets go of its locks at once. Not every platform can.
-    DO $$ BEGIN SET LOCAL client_connection_check_interval = '1s';
-    EXCEPTION WHEN invalid_parameter_value THEN NULL; END $$;"""
 
 
 class Postgres(Database):
     is_shared = True
 
     lock_seconds: float = 2
-    """How long `restructure` waits for a table, each time that it tries."""
+    """How long `restructure` waits for a table, at most."""
 
     def __init__(self, address: postgres_url.Address, *, pooled: bool) -> None:
         # With the two admin reads, management takes five of the twelve connections at most.
@@ -128,6 +119,12 @@ class Postgres(Database):
         raise Unavailable("The database is too contended to finish this change. Try again.")
 
     async def _read(self, work: Callable[[Connection], T]) -> T:
+        try:
+            return await self._transact(work, _BEGIN_READ)
+        except SERVER_ERRORS as error:
+            # A read can deadlock with a migration that changes two of its tables.
+            if not lost_a_race(error):
+                raise
         return await self._transact(work, _BEGIN_READ)
 
     async def _read_with_deadline(self, work: Callable[[Connection], T]) -> T:
@@ -171,12 +168,13 @@ class Postgres(Database):
 
     async def migrate(self) -> None:
         # Most starts have nothing to migrate, and need no lock to see it.
-        revision = await self.read(schema.current_revision)
-        schema.refuse_if_unusable(revision)
-        if revision == schema.latest():
+        if not (await self.read(schema.plan)).is_pending:
             return
         try:
-            await self.restructure(_create_and_upgrade)
+            await self.restructure(postgres_upgrade.create_and_upgrade)
+            if (await self.read(schema.plan)).indexes:
+                await self.restructure(partial(postgres_upgrade.build_indexes, pooled=self.pooled))
+                await self.restructure(indexes.build_missing)
         except sqlalchemy_errors.ProgrammingError as error:
             raise ConfigError(
                 f"Cannot set up the schema zajil: {first_line(error)}. "
@@ -186,29 +184,32 @@ class Postgres(Database):
     async def restructure(self, work: Callable[[Connection], T]) -> T:
         engine = new_engine(self._connect_at_length, pooled=self.pooled, poolclass=NullPool)
 
-        def in_turn(conn: Connection) -> T:
-            if not conn.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({_MIGRATION_LOCK})").scalar():
-                log.info("waiting for another process to finish migrating")
-                conn.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-            # While this waits for a table, every running server's statements on that table wait behind it.
-            conn.exec_driver_sql(f"SET LOCAL lock_timeout = {math.ceil(self.lock_seconds * 1000)}")
-            return work(conn)
+        def attempt(lock_seconds: float) -> T:
+            def in_turn(conn: Connection) -> T:
+                postgres_upgrade.take_turn(conn, lock_seconds=lock_seconds)
+                return work(conn)
 
-        def attempt() -> T:
+            has_waited = False
             with engine.connect() as conn:
-                return _in_transaction(conn, in_turn, _BEGIN_RESTRUCTURING, self._commit)
+                while True:
+                    with suppress(postgres_upgrade.NotOurTurn):
+                        return _in_transaction(conn, in_turn, postgres_upgrade.BEGIN, self._commit)
+                    if not has_waited:
+                        log.info("waiting for another process to finish migrating")
+                    has_waited = True
+                    await_(asyncio.sleep(_AWAITING_TURN_SECONDS))
 
         with faults_as_unavailable():
-            for tries in range(1, _RACES_RETRIED + 1):
+            for tries, share in enumerate(waits := postgres_upgrade.LOCK_WAITS, 1):
                 try:
-                    return await greenlet_spawn(attempt)
+                    return await greenlet_spawn(attempt, share * self.lock_seconds)
                 except SERVER_ERRORS as error:
                     if not (lost_a_race(error) or sqlstate(error) == NO_LOCK):
                         raise
-                log.warning("a table is locked by another transaction", tries=tries, of=_RACES_RETRIED)
+                log.warning("a table is locked by another transaction", tries=tries, of=len(waits))
                 await asyncio.sleep(self.lock_seconds / 2)
         raise ConfigError(
-            "Another transaction keeps a lock on Zajil's tables, so nothing was changed. Let it finish (it may be a "
+            "Another transaction keeps a lock on Zajil's tables, so this was left undone. Let it finish (it may be a "
             "pg_dump; pg_stat_activity lists them) or stop the other Zajil processes, and try again."
         )
 
@@ -261,32 +262,6 @@ class Postgres(Database):
     async def _close(self) -> None:
         self._stop_listening()
         await greenlet_spawn(self._engine.dispose)
-
-
-def _create_and_upgrade(conn: Connection) -> None:
-    # Checked first, since even IF NOT EXISTS needs a right that a narrow role lacks.
-    if not conn.exec_driver_sql("SELECT 1 FROM pg_namespace WHERE nspname = 'zajil'").first():
-        conn.exec_driver_sql("CREATE SCHEMA zajil")
-    schema.refuse_if_unusable(revision := schema.current_revision(conn))
-    if revision not in (None, schema.latest()):
-        _lock_tables(conn)
-    schema.upgrade(conn)
-
-
-def _lock_tables(conn: Connection) -> None:
-    """Keep out a process of the old release, since what it wrote to a table that was already copied would be lost.
-
-    The outbox is left open, so that applications can go on writing to it.
-    """
-    [(names, size)] = fetch(
-        conn,
-        f"""SELECT string_agg(quote_ident(relname), ', ' ORDER BY relname), sum(pg_total_relation_size(oid))
-        FROM pg_class WHERE relnamespace = 'zajil'::regnamespace AND relkind IN ('r', 'p')
-        AND relname NOT IN ('outbox', '{schema.VERSION_TABLE}')""",
-    )
-    conn.exec_driver_sql(f"LOCK TABLE {names}")
-    # SQL cannot see the server's disk.
-    log.info("the migration needs about this much free space on the database's disk", megabytes=math.ceil(size / 10**6))
 
 
 def end_abandoned_transactions(conn: Connection, *, after_seconds: float) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from zajil.core.errors import ConfigError, Unavailable
-from zajil.db.engines import schema, sqlite_upgrade
+from zajil.db.engines import indexes, schema, sqlite_upgrade
 from zajil.db.engines.database import ADMIN_READS_AT_ONCE, Database, OutOfTime, P, T
 from zajil.db.engines.sqlite_dialect import SQLiteDialect, driver_of
 from zajil.db.engines.sqlite_room import Room, disk_is_full, empty_the_log, pragma
@@ -186,8 +186,7 @@ class SQLite(Database):
             with sqlite_upgrade.rewriting(conn, self.path):
                 _transact(conn, partial(sqlite_upgrade.upgrade_if_room, path=self.path), "BEGIN IMMEDIATE")
                 sqlite_upgrade.shrink(conn)
-        else:
-            _transact(conn, schema.upgrade, "BEGIN IMMEDIATE")
+        _transact(conn, _add_what_is_pending, "BEGIN IMMEDIATE")
         # Only now, since it rewrites the file's header, and a database that is refused must stay untouched.
         conn.exec_driver_sql("PRAGMA journal_mode = WAL").close()
         # Statistics taken while the queue was small lead the planner to scan it once it is large. Without
@@ -216,6 +215,12 @@ def _settle(outcome: Future[T], work: Callable[[], T]) -> None:
         outcome.set_result(work())
     except BaseException as error:
         outcome.set_exception(error)
+
+
+def _add_what_is_pending(conn: Connection) -> None:
+    if schema.plan(conn).is_pending:
+        schema.upgrade(conn)
+        indexes.build_missing(conn)
 
 
 def _transact(conn: Connection, work: Callable[[Connection], T], begin: str) -> T:
@@ -252,6 +257,19 @@ def _faults_as_unavailable() -> Iterator[None]:
 
 def _code(error: Exception) -> int:
     return getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
+
+
+def is_in_use(path: Path) -> bool:
+    """Whether a server or a command has the file open for writing."""
+    if not Path(f"{path}.lock").exists():
+        return False
+    try:
+        FileLock(f"{path}.lock", mode=0o600).acquire(blocking=False).lock.release()
+    except Timeout:
+        return True
+    except OSError as error:
+        raise ConfigError(f"Cannot use {path}.lock: {error.strerror}. Run this as the server's user.") from error
+    return False
 
 
 def _take_lock(path: Path) -> FileLock:

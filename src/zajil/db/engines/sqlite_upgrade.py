@@ -37,13 +37,12 @@ def rewriting(conn: Connection, path: Path) -> Iterator[None]:
 
 
 def has_work(conn: Connection) -> bool:
-    """Whether an existing database needs migrating or shrinking. Raises `ConfigError` if it is unusable."""
-    schema.refuse_if_unusable(revision := schema.current_revision(conn))
-    return revision not in (None, schema.latest()) or bool(pragma(driver_of(conn), _MUST_SHRINK))
+    """Whether a migration rewrites tables, or the file needs shrinking. Raises `ConfigError` if it is unusable."""
+    return schema.plan(conn).needs_pause or bool(pragma(driver_of(conn), _MUST_SHRINK))
 
 
 def upgrade_if_room(conn: Connection, path: Path) -> None:
-    if schema.current_revision(conn) == schema.latest():
+    if not schema.plan(conn).needs_pause:
         return
     driver = driver_of(conn)
     free, size = free_bytes(driver, path), size_of(path)

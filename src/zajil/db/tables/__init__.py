@@ -30,6 +30,7 @@ from zajil.db.tables.management import (
     sources,
 )
 from zajil.db.tables.ownership import shards, workers
+from zajil.db.tables.processes import processes
 from zajil.db.tables.traffic import (
     outbox,
     outbox_rejected,
@@ -69,6 +70,7 @@ __all__ = [
     "owed_deliveries",
     "owed_events",
     "payloads",
+    "processes",
     "queue",
     "rate_allowances",
     "refused_requests",

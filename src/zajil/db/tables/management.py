@@ -23,6 +23,9 @@ installation = Table(
     required("catalogue_version", BigInteger),
     # Set by a migration that took names for built-in profiles, and cleared once start-up has checked `zajil.toml`.
     Column("renamed_profiles", Json),
+    # The ids of those that a stored value may be under. See `db/master_keys.py`.
+    Column("master_keys", Json),
+    sealed("token_secret", nullable=True),
 )
 
 # Every key that an account or an endpoint has ever had. No row is deleted, so none is issued again.
@@ -72,6 +75,8 @@ endpoints = Table(
     Column("uid", Text),
     Column("kind", Text),
     required("profile", Text),
+    # Whether its profile does. A process that lacks the profile still needs this to route events.
+    Column("passes_through", Boolean),
     required("url", Text),
     required("internal", Boolean),
     required("ordered", Boolean),

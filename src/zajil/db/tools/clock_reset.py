@@ -45,6 +45,7 @@ async def reset_clock(settings: Settings, clock: Clock) -> Micros:
 async def _align(url: str, clock: Clock) -> None:
     db = await Postgres.open(url)
     try:
+        await db.read(schema.refuse_if_newer)
         if await db.read(schema.current_revision) != schema.latest():
             raise ConfigError("This Zajil has not run on that database. Check ZAJIL_DATABASE_URL.")
         await db.align(clock)

@@ -53,6 +53,7 @@ async def copy_to_postgres(settings: Settings, url: str, on_progress: OnProgress
 
 def _mark_unfinished_if_empty(conn: Connection) -> None:
     _unmark(conn)
+    schema.refuse_if_newer(conn)
     schema.upgrade(conn)
     _require_empty(conn)
     marking = f"UPDATE {schema.VERSION_TABLE} SET version_num = version_num || :mark"

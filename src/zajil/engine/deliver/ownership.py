@@ -6,15 +6,14 @@ the others evict it once they have seen no new one for `EVICT_AFTER_SECONDS`, ea
 
 import asyncio
 import secrets
-import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from typing import Protocol
 
 from sqlalchemy import Connection
 
+from zajil.core.clock import seconds_since_boot
 from zajil.core.errors import Unavailable
 from zajil.db.engines import locks
 from zajil.db.engines.database import Database
@@ -26,9 +25,6 @@ HEARTBEAT_SECONDS = 1.0
 LEASE_SECONDS = 5.0
 EVICT_AFTER_SECONDS = 6.0
 _AWAITING_SHARDS_SECONDS = 0.25
-
-# Linux's usual monotonic clock stops while the machine is suspended, and the lease would then seem to last.
-_elapsed = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
 class Owner(Protocol):
@@ -44,7 +40,7 @@ class Owner(Protocol):
 class Ownership:
     def __init__(self, db: Database, owner: Owner) -> None:
         self._db, self._owner = db, owner
-        self.elapsed: Callable[[], float] = _elapsed
+        self.elapsed: Callable[[], float] = seconds_since_boot
         self.epoch = 0
         """Zero until this worker has joined."""
         self.shards: frozenset[int] = frozenset()

@@ -65,6 +65,7 @@ RULES: dict[Table, Rule | str] = {
     tables.usage: "They stay, to be billed by.",
     tables.usage_entries: "A row is removed as it is rolled up.",
     tables.usage_cursor: "It has one row.",
+    tables.processes: "A row goes when its process stops, or once it is silent and another starts.",
     tables.clock: "It has one row.",
     tables.installation: "It has one row.",
     tables.issued_keys: "They stay, so that none is issued again.",

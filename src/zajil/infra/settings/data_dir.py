@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zajil.core.errors import ConfigError
+from zajil.infra.crypto import Vault
 from zajil.infra.settings.model import MIN_KEY_LENGTH, Settings
 
 MASTER_KEY_FILE = "master.key"
@@ -32,6 +33,10 @@ class Key(NamedTuple):
 
 def master_key(settings: Settings) -> Key:
     return _key(settings.master_key, settings.data_dir / MASTER_KEY_FILE)
+
+
+def vault(settings: Settings) -> Vault:
+    return Vault(master_key(settings).text, settings.other_master_keys)
 
 
 def next_master_key(settings: Settings) -> str | None:

@@ -176,14 +176,15 @@ def reserve_id(tx: Transaction, account_id: str) -> str:
 
     Return a token for the form's address, where it survives a reload. It is encrypted, so nobody can choose an id.
     """
-    return urlsafe_b64encode(tx.vault.seal(_RESERVATION.format(account_id) + tx.ids.new("src"))).decode()
+    vault = installation.token_vault(tx.conn, tx.vault)
+    return urlsafe_b64encode(vault.seal(_RESERVATION.format(account_id) + tx.ids.new("src"))).decode()
 
 
 def reserved_id(tx: Transaction, account_id: str, token: str) -> str | None:
     """Return `None` once a source has it."""
     prefix = _RESERVATION.format(account_id)
     with suppress(ValueError, Unreadable):
-        if (text := tx.vault.open(urlsafe_b64decode(token))).startswith(prefix):
+        if (text := installation.token_vault(tx.conn, tx.vault).open(urlsafe_b64decode(token))).startswith(prefix):
             id = text.removeprefix(prefix)
             return None if queries.is_taken(tx.conn, id) else id
     raise NotFound("There is no such page.")

@@ -24,6 +24,7 @@ PARTS = (
     "usage",
     "access",
     "outages",
+    "processes",
     "consumers",
 )
 
