@@ -5,6 +5,7 @@ from starlette.types import ASGIApp
 
 from zajil.app.wiring import Parts
 from zajil.manage.access.staff import StaffProxy
+from zajil.manage.endpoints.recovery import EndpointRecovery
 from zajil.web.console.application import Console
 from zajil.web.console.pages import (
     accounts,
@@ -21,6 +22,7 @@ from zajil.web.console.pages import (
     links,
     overview,
     polling_keys,
+    recovery,
     rejects,
     secrets,
     source_requests,
@@ -37,6 +39,7 @@ def routes(parts: Parts) -> list[Route]:
         *accounts.routes(parts.accounts, parts.links),
         *overview.routes(parts.endpoints),
         *endpoints.EndpointPages(parts.endpoints, parts.sources, parts.delivery_commands, parts.verification).routes(),
+        *recovery.routes(EndpointRecovery(parts.endpoints, parts.delivery_commands)),
         *editors.EditorPages(parts.endpoints, parts.previewer, parts.tester).routes(),
         *authentication.AuthenticationPages(parts.endpoints).routes(),
         *secrets.SecretPages(parts.endpoints, parts.secrets).routes(),

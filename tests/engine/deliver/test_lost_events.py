@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.manage.events.test_failed_filters import COSTLY, LONG
 from tests.manage.kit import DAY, HOUR
 from tests.support.mailbox import Mailbox
 from zajil.core.clock import rfc3339
@@ -188,3 +189,22 @@ async def test_arabic_mail_gives_the_cause_and_leads_to_the_operators_own_page(s
     text, page = (mail.message.get_body([kind]).get_content() for kind in ("plain", "html"))
     assert all(it in text for it in ("السبب: ", "<b>{link}</b>", "https://souq.example/acme/hooks?open=shop"))
     assert "The transformation" not in text and zajil.url not in text and "<b>" not in page
+
+
+async def test_dead_batches_and_filters_that_cannot_finish_count_too(start, receiver):
+    zajil = await start(toml='[profiles.final]\nextends = "standard"\ndead_on = [401]')
+    await zajil.account()
+    receiver.answer = 401
+    await zajil.endpoint(receiver.url, id="batched", profile="final", batch={"max_events": 3})
+    await zajil.endpoint(receiver.url, id="filtered", filter=COSTLY)
+    await zajil.publish_batch([{"type": "order.paid", "data": LONG}] * 3)
+    await zajil.settle()
+    await zajil.run_jobs()
+    assert await trouble(zajil) == ("acme", {"failing_endpoints": 2})
+    assert (await zajil.get("/endpoints/filtered"))["failure_cause"] == "filter_failed"
+
+    receiver.answer = 200
+    await zajil.patch("/endpoints/filtered", filter=None)
+    assert [(await zajil.post(f"/endpoints/{id}/recover"))["count"] for id in ("batched", "filtered")] == [3, 3]
+    await zajil.advance(60)
+    assert (await zajil.counts(), await trouble(zajil)) == ({"delivered": 6}, ("acme", {}))

@@ -132,7 +132,7 @@ async def fill_account(zajil, receiver):
     within += (f"/keys/{key['id']}/delete", "/audit", "/settings", "/portal-links", "/new-portal-link", "/delete")
     within += ("/events", "/events/erase", f"/events/erase?tag={quote(MARKUP)}", "/new-endpoint?kind=polling")
     within += tuple(f"/new-source?adapter={name}" for name in ADAPTERS)
-    own_pages = ("/filter", "/transformation", "/test-event", "/backfill", "/oauth2", "/tls")
+    own_pages = ("/filter", "/transformation", "/test-event", "/backfill", "/recover", "/oauth2", "/tls")
     return [
         *("/sign-in", "/accounts", "/new-account", "/keys", "/new-key", f"/keys/{key['id']}/delete", "/audit"),
         *("/catalogue", "/new-event-type", *(f"/catalogue/order.paid{rest}" for rest in ("", "/edit", "/delete"))),

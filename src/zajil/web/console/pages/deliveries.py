@@ -17,6 +17,7 @@ from zajil.manage.deliveries.export import ExportQuery
 from zajil.manage.deliveries.models import DeliveryQuery, DeliverySummary
 from zajil.manage.deliveries.service import Deliveries
 from zajil.manage.endpoints.service import Endpoints
+from zajil.manage.endpoints.standing import standing_of
 from zajil.manage.paging import Page
 from zajil.web.console.forms import TypedForm, given
 from zajil.web.console.pages.endpoints import may_be_overlapping, may_handle
@@ -59,9 +60,11 @@ class DeliveryPages:
     async def show_delivery(self, visit: Visit) -> Response:
         delivery = await visit.caller.read(self.deliveries.get, visit.path("id"))
         await visit.enter(delivery.account_id)
+        standing = await visit.caller.read(standing_of, delivery.endpoint_id)
         return visit.render(
             "deliveries/show.html",
             delivery=delivery,
+            standing=standing,
             may_handle=await may_handle(visit, self.endpoints, delivery.endpoint_id),
             overlapping=delivery.test and await may_be_overlapping(visit, self.endpoints, delivery.endpoint_id),
             is_paused=delivery.waiting_for == "rate_limit"
@@ -69,7 +72,7 @@ class DeliveryPages:
             reply_kept=KEPT_BYTES,
             attempts=delivery.attempts[::-1][:_ATTEMPTS_SHOWN],
             urls=await visit.caller.read(search.endpoint_urls, delivery.account_id, [delivery.endpoint_id]),
-            watch=(delivery.status, delivery.waiting_for, delivery.next_attempt_at, len(delivery.attempts)),
+            watch=(delivery.status, delivery.waiting_for, delivery.next_attempt_at, len(delivery.attempts), standing),
         )
 
     async def _has_no_rate_limit(self, visit: Visit, endpoint_id: str) -> bool:

@@ -21,6 +21,7 @@ from zajil.manage.endpoints.models import Endpoint
 from zajil.manage.endpoints.ping import EndpointTester, TestEvent
 from zajil.manage.endpoints.previews import Condition, Previewer
 from zajil.manage.endpoints.service import Endpoints
+from zajil.manage.endpoints.standing import standing_of
 from zajil.manage.event_types import service as event_types
 from zajil.manage.events import service as events
 from zajil.manage.events.models import EventSummary
@@ -29,7 +30,7 @@ from zajil.web.console.editing import CODE, EXACT_JSON
 from zajil.web.console.forms import TypedForm, given
 from zajil.web.console.mistakes import Mistake
 from zajil.web.console.pages.endpoint_form import PAIRS
-from zajil.web.console.pages.endpoints import endpoint_to_change, may_be_overlapping, save_endpoint
+from zajil.web.console.pages.endpoints import endpoint_to_change, may_be_overlapping, may_handle, save_endpoint
 from zajil.web.console.payloads import laid_out
 from zajil.web.console.routing import NotOffered, button, form_page
 from zajil.web.console.starting_points import STARTING_POINTS
@@ -130,7 +131,14 @@ class EditorPages:
             return visit.render("endpoints/test_result.html", attempt=None, error=error)
         if visit.is_htmx:
             overlapping = await may_be_overlapping(visit, self.endpoints, visit.path("id"))
-            return visit.render("endpoints/test_result.html", attempt=attempt, error=None, overlapping=overlapping)
+            return visit.render(
+                "endpoints/test_result.html",
+                attempt=attempt,
+                error=None,
+                overlapping=overlapping,
+                endpoint=await visit.caller.read(standing_of, visit.path("id")),
+                may_handle=await may_handle(visit, self.endpoints, visit.path("id")),
+            )
         return visit.redirect(f"/deliveries/{attempt.delivery_id}")
 
     async def test_with_an_event(self, visit: Visit) -> Response:
@@ -147,6 +155,7 @@ class EditorPages:
             types=sorted(entry.name for entry in entries),
             attempt=attempt,
             error=None,
+            may_handle=True,
             overlapping=await may_be_overlapping(visit, self.endpoints, endpoint.id),
         )
 

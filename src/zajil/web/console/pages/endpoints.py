@@ -14,6 +14,7 @@ from zajil.core.roles import Right
 from zajil.destinations.kinds import KINDS
 from zajil.manage import lookups
 from zajil.manage.access.audit import name_all
+from zajil.manage.access.portal import A_DELIVERY, is_offered
 from zajil.manage.accounts.service import get_account
 from zajil.manage.deliveries import service as deliveries
 from zajil.manage.deliveries.commands import DeliveryCommands
@@ -21,6 +22,7 @@ from zajil.manage.deliveries.models import BulkForm, DeliveryQuery
 from zajil.manage.endpoints import service
 from zajil.manage.endpoints.destinations import external_id
 from zajil.manage.endpoints.models import Approval, CreatedEndpoint, Endpoint, EndpointChange
+from zajil.manage.endpoints.recovery import count_dead_letters
 from zajil.manage.endpoints.secrets import ReplacedSecret
 from zajil.manage.endpoints.service import Endpoints, Precondition
 from zajil.manage.endpoints.verification import Verification
@@ -32,6 +34,9 @@ from zajil.web.console.pages.destination_form import inputs_for
 from zajil.web.console.routing import button, form_page, page
 from zajil.web.console.snippets import LEASE_SECONDS, polling_commands, snippets
 from zajil.web.console.visit import Visit
+
+# The page asks every two seconds.
+_MOST_DEAD_COUNTED = 1000
 
 
 async def endpoint_in_path(visit: Visit, endpoints: Endpoints) -> Endpoint:
@@ -123,6 +128,7 @@ class EndpointPages:
         query = DeliveryQuery(endpoint_id=endpoint.id, limit=5)
         recent = await visit.caller.read(deliveries.list_deliveries, endpoint.account_id, query)
         backlog = await visit.caller.read(deliveries.get_backlog, endpoint.id)
+        dead = await visit.caller.read(count_dead_letters, endpoint.id, most=_MOST_DEAD_COUNTED + 1)
         profile = self.endpoints.profiles.get(endpoint.profile)
         commands = polling_commands(endpoint, self.endpoints.rules.public_url, is_branded=bool(visit.brand.name))
         inputs = []
@@ -141,15 +147,11 @@ class EndpointPages:
             inputs=inputs,
             recent=recent.data,
             backlog=backlog,
+            dead=min(dead, _MOST_DEAD_COUNTED),
+            has_more_dead=dead > _MOST_DEAD_COUNTED,
+            may_replay=is_offered(visit.portal, visit.actor, *A_DELIVERY),
             next_retry_at=backlog.next_retry_at and to_datetime(backlog.next_retry_at),
-            watch=(
-                recent,
-                backlog,
-                endpoint.enabled,
-                endpoint.awaiting_verification,
-                endpoint.failure_count,
-                endpoint.failing_since,
-            ),
+            watch=(recent, backlog, dead, endpoint),
         )
 
     async def create_endpoint(self, visit: Visit) -> Response:

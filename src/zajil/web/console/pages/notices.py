@@ -10,6 +10,7 @@ from zajil.infra.i18n import Locale
 from zajil.manage import search
 from zajil.manage.accounts.models import Notice
 from zajil.manage.accounts.service import Wording, list_notices, wording_of
+from zajil.manage.endpoints.standing import sequel_to
 from zajil.manage.paging import PageQuery
 from zajil.manage.search import AccountLabel
 from zajil.web.console import formatting
@@ -24,9 +25,11 @@ class ShownNotice(NamedTuple):
     account: AccountLabel | None
     url: str | None
     """Of its endpoint, while that exists."""
+    sequel: str | None = None
+    """What is shown in its place, once it no longer holds."""
 
     def worded(self, locale: Locale) -> Wording:
-        subject, body = map(escape, wording_of(self.notice.kind, self.notice.facts, locale))
+        subject, body = map(escape, wording_of(self.sequel or self.notice.kind, self.notice.facts, locale))
         facts = {
             name: formatting.time(value, "minute") if name in _TIMES else Markup("<bdi>{}</bdi>").format(value)
             for name, value in self.notice.facts.items()
@@ -49,5 +52,5 @@ async def _with_names(visit: Visit, notice: Notice) -> ShownNotice:
         with suppress(NotFound):
             account = visit.account or await visit.caller.read(search.label_account, notice.account_id)
             urls = await visit.caller.read(search.endpoint_urls, notice.account_id, [endpoint_id])
-            return ShownNotice(notice, account, urls.get(endpoint_id))
+            return ShownNotice(notice, account, urls.get(endpoint_id), await visit.caller.read(sequel_to, notice))
     return ShownNotice(notice, None, None)
