@@ -3,16 +3,18 @@
 import json
 import pickle
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 from zajil.cli.json_file import Item, Place, read_items
 from zajil.cli.output import fail
 from zajil.cli.queries import EventSpool, temporary_database
-from zajil.client import EventType, NewEvent
+from zajil.client import NewEvent, Zajil
 from zajil.core import rawjson
 from zajil.core.errors import Invalid
+from zajil.core.versions import FIRST_VERSION, no_such_version, title_of
 from zajil.engine.publish.catalogue import Catalogue
 from zajil.engine.publish.models import MAX_BATCH
 from zajil.engine.publish.parsing import read_event
@@ -26,6 +28,11 @@ class FileEvent(NamedTuple):
     place: Place
     fields: NewEvent
     size: int
+
+    @property
+    def version(self) -> int:
+        fields: Mapping[str, Any] = self.fields
+        return int(float(fields.get("eventversion" if "specversion" in fields else "version") or FIRST_VERSION))
 
 
 class CheckedEvents:
@@ -92,12 +99,25 @@ def _check(item: Item) -> tuple[NewEvent, bytes]:
     return cast(NewEvent, {**json.loads(rawjson.join(others)), "data": event.data}), event.content_hash()
 
 
-def check_schemas(events: Iterable[FileEvent], types: Iterable[EventType]) -> None:
-    schemas = {it.name: json.dumps(it.json_schema) for it in types if it.enforced and it.json_schema is not None}
-    catalogue = Catalogue(schemas, version=None)
+def check_schemas(events: Iterable[FileEvent], zajil: Zajil) -> None:
+    types = {it.name: it for it in zajil.list_event_types()}
+
+    @cache
+    def schema_of(name: str, version: int) -> tuple[str, Catalogue]:
+        listed = types.get(name)
+        if version > (listed.newest_version if listed else FIRST_VERSION):
+            raise no_such_version(name, version, field="version")
+        has_several = listed is not None and listed.newest_version > FIRST_VERSION
+        title, shape = (
+            (title_of(name, version), zajil.get_event_type_version(name, version)) if has_several else (name, listed)
+        )
+        schema = json.dumps(shape.json_schema) if shape and shape.enforced and shape.json_schema is not None else None
+        return title, Catalogue({title: schema}, version=None)
+
     for event in events:
         try:
-            catalogue.check_now(event.fields["type"], event.fields["data"], strict=False)
+            title, catalogue = schema_of(event.fields["type"], event.version)
+            catalogue.check_now(title, event.fields["data"], strict=False)
         except Invalid as error:
             fail(f"{event.place}: {error.detail}")
 

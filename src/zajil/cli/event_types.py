@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
+from zajil.cli import versions
 from zajil.cli.connection import connect
 from zajil.cli.options import AsJson, Limit, Yes, group
 from zajil.cli.output import confirm, counted, fail, report, show, show_all
 
 app = group("Manage the catalogue of event types.")
+app.add_typer(versions.app, name="versions")
 
 Name = Annotated[str, typer.Argument(metavar="TYPE", help="The type's name, like order.paid.")]
 
@@ -31,16 +33,23 @@ def create(
 def change(
     name: Name,
     private: Annotated[
-        bool, typer.Option("--private/--public", help="Whether it and its events are kept from accounts.")
-    ],
+        bool | None,
+        typer.Option("--private/--public", help="Whether it and its events, stored ones too, are kept from accounts."),
+    ] = None,
+    current_version: Annotated[int | None, typer.Option(help="The version that new endpoints start on.")] = None,
+    enforced: Annotated[
+        bool | None, typer.Option("--enforced/--not-enforced", help="Whether its schemas refuse events.")
+    ] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a type private or public. This covers the events that are already stored."""
+    """Change what you give. The rest stays."""
+    if private is current_version is enforced is None:
+        fail("Give at least one of --private, --public, --current-version, --enforced and --not-enforced.")
     with connect() as zajil:
-        if not private and zajil.get_event_type(name).private:
+        if private is False and zajil.get_event_type(name).private:
             confirm(f"Let accounts read the events of {name}, the stored ones too, and match it with wildcards?", yes)
-        show(zajil.change_event_type(name, private=private), as_json)
+        show(zajil.change_event_type(name, private, current_version=current_version, enforced=enforced), as_json)
 
 
 @app.command("import")

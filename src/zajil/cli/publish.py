@@ -58,7 +58,7 @@ def publish(
         if not events.count:
             fail('There are no events to publish. Write each like {"type": "order.paid", "data": {}}.')
         # This also finds a server that is down, or a wrong key, before any event has been sent.
-        check_schemas(events, zajil.list_event_types())
+        check_schemas(events, zajil)
         if events.count > 1:
             # This is printed first, since a process that is killed cannot print it later.
             note(f"Publishing {events.count:,} events. If this is cut short, run it again with --resume {run}")

@@ -25,7 +25,7 @@ from zajil.core.profiles import BUILT_IN
 from zajil.infra.settings import Settings
 from zajil.testing.outbox import Outbox
 from zajil.verify import MemoryStore, Receiver, VerificationError, Webhook, verify
-from zajil.verify.webhook import elements
+from zajil.verify.webhook import elements, version_of
 from zajil.web.server.limits import Limits
 
 __all__ = ["Recorder", "Sandbox"]
@@ -100,7 +100,9 @@ class Recorder:
         else:
             reply = self._receiver.handle(body, request.headers, self._webhooks.append)
             return PlainTextResponse(reply.reason, reply.status)
-        self._webhooks.append(Webhook(id=id, type=None, data=_json_or_text(body), body=body))
+        self._webhooks.append(
+            Webhook(id=id, type=None, data=_json_or_text(body), body=body, version=version_of(request.headers))
+        )
         return PlainTextResponse("recorded")
 
 

@@ -10,7 +10,17 @@ from zajil.db import tables
 ROWS_PER_PASS = 500
 BYTES_PER_PASS = 2 * 2**20
 
-FIELDS = ("account_id", "type", "group_id", "ordering_key", "idempotency_key", "tags", "group_ids", "deliver_at")
+FIELDS = (
+    "account_id",
+    "type",
+    "group_id",
+    "ordering_key",
+    "idempotency_key",
+    "tags",
+    "group_ids",
+    "deliver_at",
+    "version",
+)
 """The columns that describe an event, beside `data`."""
 
 # Longer than any valid value, so one that is cut here is still refused, without being read whole.
@@ -25,7 +35,7 @@ class Row(NamedTuple):
     """Text is read as bytes: in a SQL_ASCII database, one row that is not UTF-8 would fail the whole query."""
 
     id: int
-    version: str
+    xmin: str
     """The transaction that wrote it. An id may be given out again, as after a TRUNCATE."""
     size: int
     data: bytes | None
@@ -38,21 +48,24 @@ class Row(NamedTuple):
     tags: bytes | None = None
     group_ids: bytes | None = None
     deliver_at: bytes | None = None
+    version: bytes | None = None
 
 
 def oldest_rows(*, largest: int | None) -> str:
     """Return a query for one pass's rows. With no `largest`, even those that cannot be published are read whole.
 
     There is no cursor: ids are given out before their commit, so a low one may appear at any time.
+    A table from an earlier release has no `version`. That name then finds the null of the query around it.
     """
     data = f"CASE WHEN size <= {largest:d} THEN data END" if largest else "data"
     fields = [f"left({name}, {_FIELD_CHARACTERS})" if largest else name for name in FIELDS]
     return f"""
-        SELECT id, version, size, {", ".join(f"convert_to({value}, 'SQL_ASCII')" for value in (data, *fields))}
+        SELECT id, written_by, size, {", ".join(f"convert_to({value}, 'SQL_ASCII')" for value in (data, *fields))}
         FROM (
-            SELECT *, sum(size) OVER (ORDER BY id) - size AS bytes_ahead
-            FROM (
-                SELECT *, CAST(xmin AS text) AS version, octet_length(data) AS size
+            SELECT oldest.*, sum(size) OVER (ORDER BY id) - size AS bytes_ahead
+            FROM (SELECT CAST(NULL AS integer) AS version) if_missing, LATERAL (
+                SELECT id, data, {", ".join(f"CAST({name} AS text) AS {name}" for name in FIELDS)},
+                    CAST(xmin AS text) AS written_by, octet_length(data) AS size
                 FROM zajil.outbox ORDER BY id LIMIT {ROWS_PER_PASS}) oldest) counted
         WHERE bytes_ahead < {BYTES_PER_PASS} ORDER BY id"""
 
@@ -71,5 +84,10 @@ def creating() -> str:
         ) THEN
             ALTER TABLE zajil.outbox ADD COLUMN IF NOT EXISTS created_at bigint;
             ALTER TABLE zajil.outbox ALTER created_at SET DEFAULT {_NOW};
+        END IF;
+        IF NOT EXISTS (
+            SELECT FROM pg_attribute WHERE attrelid = to_regclass('zajil.outbox') AND attname = 'version'
+        ) THEN
+            ALTER TABLE zajil.outbox ADD COLUMN version integer;
         END IF;
     END $$"""

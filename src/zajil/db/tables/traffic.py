@@ -32,6 +32,7 @@ owed_deliveries = Table(
     Column("event_id", Id("evt"), primary_key=True),
     Column("first_position", Key, primary_key=True),
     # The endpoints' positions, separated by spaces. Unlike an id, one never passes to another endpoint.
+    # Where the type has several versions, each is followed by its delivery's: see `engine.queue.fan_out`.
     required("positions", Text),
     sqlite_with_rowid=False,
 )
@@ -79,6 +80,7 @@ outbox = Table(
     *(Column(name, Text) for name in ("tags", "group_ids", "deliver_at")),
     # PostgreSQL fills it in: see `db.engines.outbox`.
     Column("created_at", Time),
+    Column("version", Integer),
 )
 
 outbox_rejected = Table(
@@ -94,4 +96,5 @@ outbox_rejected = Table(
     required("reason", Text),
     required("rejected_at", Time),
     *(Column(name, Text) for name in ("tags", "group_ids", "deliver_at")),
+    Column("version", Integer),
 )

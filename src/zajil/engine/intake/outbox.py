@@ -79,6 +79,8 @@ def _for_a_notice(refusal: ZajilError) -> str:
     """A notice is mailed, and outlasts the erasure of its row, so it must quote nothing from the data."""
     if refusal.code == "schema_mismatch":
         return "data: It does not fit the schema of its type."
+    if refusal.code == "downgrade_failed":
+        return "version: A downgrade of its type failed."
     return storable(refusal.detail)
 
 
@@ -86,7 +88,7 @@ def read_row(row: Row) -> PublishRequest:
     if row.data is None:
         raise too_large(row.size, field="data")
     event: dict[str, Node] = {"data": _json(row.data, "data")}
-    for field in ("type", "group_id", "ordering_key", "idempotency_key", "deliver_at"):
+    for field in ("type", "group_id", "ordering_key", "idempotency_key", "deliver_at", "version"):
         if (value := getattr(row, field)) is not None:
             event[field] = Raw(json.dumps(_text(value, field)))
     for field in ("tags", "group_ids"):

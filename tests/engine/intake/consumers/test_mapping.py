@@ -31,6 +31,17 @@ def test_a_foreign_message_is_mapped_and_its_data_is_untouched():
     assert (event.data, event.idempotency_key, event.ordering_key) == (b'{ "total": 1.10 }', "orders:1e3", "7")
 
 
+def test_the_version_is_the_messages_own_or_is_mapped_and_is_otherwise_the_first():
+    def version(body, headers=(), **mapping):
+        return read(body, headers=headers, account="acme", **mapping).events[0].version
+
+    assert version(b'{"type": "a", "version": 3, "data": 1}', version=2) == 3
+    assert version(b'{"version": "of its own"}', type="a", version=2) == 2
+    assert [version(FOREIGN, it, type="a", version_from="header:v") for it in ({"V": "4"}, {})] == [4, 1]
+    with pytest.raises(ZajilError, match="version"):
+        version(FOREIGN, type="a", version_from="body:kind")
+
+
 def test_a_publish_keeps_its_fields_wherever_its_account_is():
     body = b'{"tenant": "acme", "type": "a.b", "data": [ 1 ], "tags": ["t"], "ordering_key": "own"}'
     request = read(body, b"key", account_from="body:tenant")

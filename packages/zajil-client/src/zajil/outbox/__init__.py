@@ -22,6 +22,7 @@ __all__ = ["apublish_psycopg", "apublish_sqlalchemy", "publish_django", "publish
 
 
 class _Options(TypedDict, total=False):
+    version: int | None
     group_id: str | None
     ordering_key: str | None
     idempotency_key: str | None
@@ -84,27 +85,31 @@ def publish_django(account: str, type: str, data: Any, *, using: str = "default"
         cursor.execute(_insert(row, "%({})s"), row)
 
 
-def _insert(row: dict[str, str], placeholder: str) -> str:
+def _insert(row: dict[str, str | int], placeholder: str) -> str:
     # No RETURNING, which would need the right to select.
     return f"INSERT INTO zajil.outbox ({', '.join(row)}) VALUES ({', '.join(map(placeholder.format, row))})"
 
 
-def _for_sqlalchemy(row: dict[str, str]) -> tuple[TextClause, dict[str, str]]:
+def _for_sqlalchemy(row: dict[str, str | int]) -> tuple[TextClause, dict[str, str | int]]:
     from sqlalchemy import text
 
     return text(_insert(row, ":{}")), row
 
 
-def _row(account: str, type: str, data: Any, options: _Options) -> dict[str, str]:
+def _row(account: str, type: str, data: Any, options: _Options) -> dict[str, str | int]:
     if unknown := options.keys() - _OPTIONS:
         raise TypeError(f"The outbox has no {min(unknown)}. Its options are {', '.join(_OPTIONS)}.")
     # Only the columns in use are named, so an application may be upgraded before its gateway is.
     given = {name: value for name, value in options.items() if value is not None}
     row = {"account_id": account, "type": type, "data": _as_json(data), **given}
-    return {name: _as_text(name, value) for name, value in row.items()}
+    return {name: _as_column(name, value) for name, value in row.items()}
 
 
-def _as_text(name: str, value: object) -> str:
+def _as_column(name: str, value: object) -> str | int:
+    if name == "version":
+        if not isinstance(value, int) or isinstance(value, bool):
+            raise TypeError("version is a number. Pass an int.")
+        return value
     if name in ("tags", "group_ids"):
         if not isinstance(value, list | tuple):
             raise TypeError(f"{name} holds several values. Pass a list.")

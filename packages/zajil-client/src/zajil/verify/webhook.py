@@ -11,6 +11,7 @@ from zajil.verify.request import Headers, VerificationError, header, lower_heade
 from zajil.verify.schemes import Scheme
 
 MAX_ID_LENGTH = 255
+_VERSION_HEADER = "webhook-event-version"
 _BETWEEN_ELEMENTS = re.compile(r"[\s,]*")
 
 
@@ -28,6 +29,8 @@ class Webhook:
 
     In a batch, they are this event's part of the request.
     """
+    version: int = 1
+    """The version of its type that `data` is in."""
 
 
 def read_nonce(scheme: Scheme, headers: Headers) -> str | None:
@@ -61,10 +64,12 @@ def elements(array: str) -> Iterator[bytes]:
 
 def read_webhook(scheme: Scheme, body: bytes, headers: Headers) -> Webhook:
     """Parse the body and find the id that counts. Raises `VerificationError` (400)."""
-    header_id = header(lower_headers(headers), scheme.id_header)
+    header_id, version = (header(lower_headers(headers), name) for name in (scheme.id_header, _VERSION_HEADER))
     parsed = _parse(body)
     if not scheme.enveloped:
-        return Webhook(id=_identifier(header_id, scheme.id_header), type=None, data=parsed, body=body)
+        return Webhook(
+            id=_identifier(header_id, scheme.id_header), type=None, data=parsed, body=body, version=_version(version)
+        )
     if not isinstance(parsed, dict):
         raise VerificationError(400, "the body must be a JSON object")
     if scheme.signs_id:
@@ -74,12 +79,24 @@ def read_webhook(scheme: Scheme, body: bytes, headers: Headers) -> Webhook:
         id = _identifier(parsed.get("id"), "the body's id")
         if header_id and header_id != id:
             raise VerificationError(400, f"{scheme.id_header} differs from the body's id")
-    return _enveloped(id, parsed, body)
+    return _enveloped(id, parsed, body, version)
 
 
-def _enveloped(id: str, envelope: dict[str, Any], body: bytes) -> Webhook:
-    type = envelope.get("type")
-    return Webhook(id=id, type=type if isinstance(type, str) else None, data=envelope.get("data"), body=body)
+def _enveloped(id: str, envelope: dict[str, Any], body: bytes, in_header: str | None = None) -> Webhook:
+    type, version = envelope.get("type"), _version(in_header or envelope.get("version"))
+    return Webhook(
+        id=id, type=type if isinstance(type, str) else None, data=envelope.get("data"), body=body, version=version
+    )
+
+
+def version_of(headers: Headers) -> int:
+    """For a request whose body is not in an envelope."""
+    return _version(header(lower_headers(headers), _VERSION_HEADER))
+
+
+def _version(stated: object) -> int:
+    """None is stated while a type has only one."""
+    return int(str(stated)) if re.fullmatch("[1-9][0-9]{0,2}", str(stated)) else 1
 
 
 def _identifier(value: object, name: str) -> str:

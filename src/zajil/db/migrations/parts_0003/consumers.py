@@ -1,4 +1,4 @@
-"""Consumers' offsets and rejects, and the time of each outbox row.
+"""Consumers' offsets and rejects, and the time and the version of each outbox row.
 
 This part comes last, since applications cannot write to the outbox from its change until the commit.
 """
@@ -35,3 +35,5 @@ def upgrade() -> None:
     now = sa.text("CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS bigint)")
     default = now if op.get_bind().dialect.name == "postgresql" else None
     op.add_column("outbox", sa.Column("created_at", sa.BigInteger, server_default=default))
+    for table in ("outbox", "outbox_rejected"):
+        op.add_column(table, sa.Column("version", sa.Integer))

@@ -27,7 +27,7 @@ class MappedFormat:
     def __init__(self, consumer: str, declared: Mapped) -> None:
         self._consumer, self._declared = consumer, declared
         self._is_a_publish = not (declared.type or declared.type_from or declared.data_from)
-        places = (declared.account_from, declared.id_from, declared.ordering_key_from)
+        places = (declared.account_from, declared.id_from, declared.ordering_key_from, declared.version_from)
         members = {place[5:].partition(".")[0] for place in places if place and place.startswith("body:")}
         self._not_of_the_event = {"account_id"} | members - {*KeyedEvent.model_fields, *CloudEvent.model_fields}
 
@@ -92,6 +92,10 @@ class MappedFormat:
 
     def _event(self, message: Message, body: Node, fields: Node, index: int | None = None) -> NewEvent:
         declared = self._declared
+        version = _find(declared.version_from, message, body) if declared.version_from else declared.version
+        if version is not None and isinstance(fields, dict):
+            # A message that states its own version outranks the consumer's.
+            fields = {"eventversion" if "specversion" in fields else "version": Raw(json.dumps(version)), **fields}
         event = read_event(fields, under=() if index is None else (index,))
         if declared.id_from:
             id = _required("id", declared.id_from, message, body)

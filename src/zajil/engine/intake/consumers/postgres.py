@@ -33,7 +33,7 @@ class OutboxReader:
     def _read(self, row: Row) -> Message:
         columns = {name: as_text(value) for name in FIELDS if (value := getattr(row, name)) is not None}
         message = Message(body=row.data or b"", headers=columns, origin=f"zajil.outbox, row {row.id}", handle=row.id)
-        message.identity = identify(self._consumer, f"{row.id} {row.version}", message)
+        message.identity = identify(self._consumer, f"{row.id} {row.xmin}", message)
         return message
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from pydantic import BaseModel, ConfigDict, Field, FilePath, ValidationError, field_validator, model_validator
 
 from zajil.core.errors import ConfigError
-from zajil.core.forms import ChosenId, EventType
+from zajil.core.forms import ChosenId, EventType, Version
 from zajil.core.validation import to_invalid
 from zajil.destinations.aws.models import Region, matching
 from zajil.engine.intake.rejects.queries import OUTBOX
@@ -47,13 +47,15 @@ class Mapped(Declared):
     account_from: _Place | None = None
     type: EventType | None = None
     type_from: _Place | None = None
+    version: Version | None = None
+    version_from: _Place | None = None
     data_from: _DataPlace | None = None
     id_from: _Place | None = None
     ordering_key_from: _Place | None = None
 
     @model_validator(mode="after")
     def _each_is_given_once(self) -> Self:
-        for name in ("account", "type"):
+        for name in ("account", "type", "version"):
             if getattr(self, name) and getattr(self, f"{name}_from"):
                 raise ValueError(f"Give either {name} or {name}_from")
         return self

@@ -5,7 +5,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, delete, func, literal, literal_column, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    Text,
+    cast,
+    delete,
+    func,
+    literal,
+    literal_column,
+    select,
+    update,
+)
 
 from zajil.core.clock import Micros
 from zajil.db.engines.dialect import Bulk
@@ -58,7 +71,7 @@ def insert(conn: Connection, new: Sequence[NewReject]) -> None:
 
 def _as_bytes(column: ColumnElement[Any]) -> ColumnElement[Any]:
     """In a SQL_ASCII database, an outbox row may hold text that is not UTF-8."""
-    return func.convert_to(column, literal_column("'SQL_ASCII'"))
+    return func.convert_to(cast(column, Text), literal_column("'SQL_ASCII'"))
 
 
 _LISTED: dict[Table, Select[*tuple[Any, ...]]] = {
