@@ -101,6 +101,8 @@ RULES = {
     "DELETE /rejects/{id}": Rule(OPERATOR, "reject", audit="reject.discarded"),
     "POST /rejects/retry": Rule(OPERATOR, "reject", {}, "rejects.retried"),
     "POST /rejects/discard": Rule(OPERATOR, "reject", {}, "rejects.discarded"),
+    "GET /unknown-event-types": Rule(OPERATOR),
+    "GET /catalogue/openapi.json": Rule(CATALOGUE_READERS),
     "GET /event-types": Rule(CATALOGUE_READERS),
     "GET /event-types/{name}": Rule(CATALOGUE_READERS, "event_type"),
     "PUT /event-types/{name}": Rule(OPERATOR, "event_type", {"description": "Paid"}, "event_type.saved"),

@@ -71,7 +71,7 @@ def _routers(parts: Parts) -> list[APIRouter]:
         endpoints.recovery_router(EndpointRecovery(parts.endpoints, parts.delivery_commands), parts.settings.portal),
         endpoints.secrets_router(parts.secrets),
         deliveries.polling_router(Polling(parts.pollers, parts.keyring)),
-        event_types.router(parts.event_types),
+        event_types.router(parts.event_types, parts.public_catalogue),
         sources.router(parts.sources, parts.refused_requests),
         accounts.router(parts.accounts),
         access.keys_router(parts.keyring),

@@ -22,6 +22,7 @@ from zajil.web.console.pages import (
     links,
     overview,
     polling_keys,
+    public_catalogue,
     recovery,
     rejects,
     secrets,
@@ -48,6 +49,7 @@ def routes(parts: Parts) -> list[Route]:
         *dead_letters.DeadLetterPages(parts.delivery_commands, parts.endpoints).routes(),
         *sources.routes(parts.sources),
         *source_requests.routes(parts.sources, parts.refused_requests),
+        *(public_catalogue.routes(parts.public_catalogue) if parts.settings.public_catalogue else ()),
         *catalogue.routes(parts.event_types),
         *keys.routes(parts.keyring),
         *polling_keys.PollingKeyPages(parts.endpoints, parts.keyring).routes(),
@@ -73,5 +75,6 @@ def build_console(parts: Parts) -> ASGIApp:
         operator_account=settings.operator_account,
         sends_mail=bool(settings.smtp_url),
         runs_transformations=settings.transformations,
+        has_public_catalogue=settings.public_catalogue,
     )
     return Console(site, routes(parts))

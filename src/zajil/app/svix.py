@@ -14,6 +14,7 @@ from zajil.web.svix import (
     event_types,
     health,
     messages,
+    openapi_import,
     resending,
 )
 from zajil.web.svix.applications import Applications
@@ -33,6 +34,7 @@ def routes_of(parts: Parts) -> list[Route]:
         *attempts.routes(parts.profiles, parts.settings.portal),
         *resending.routes(parts.delivery_commands, parts.backfill, parts.tester),
         *event_types.routes(parts.settings.portal),
+        *openapi_import.ROUTES,
         *authentication.routes(applications, parts.links),
     ]
 

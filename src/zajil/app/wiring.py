@@ -43,6 +43,7 @@ from zajil.manage.endpoints.rules import EndpointRules
 from zajil.manage.endpoints.secrets import EndpointSecrets
 from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.endpoints.verification import Verification
+from zajil.manage.event_types.reference import PublicCatalogue
 from zajil.manage.event_types.service import EventTypes
 from zajil.manage.event_types.versions import VersionChecker
 from zajil.manage.events.backfill import Backfill
@@ -142,6 +143,9 @@ class Parts:
         )
         self.accounts = Accounts(limits, self.keyring)
         self.event_types = EventTypes(self.schemas, VersionChecker(self.schemas, self.publisher.downgrader))
+        self.public_catalogue = PublicCatalogue(
+            self.transactions, profiles[settings.default_profile], settings.portal.name
+        )
         self.sources = Sources(self.public_url, self.request_log)
         self.refused_requests = RefusedRequests(self.public_url, self.source_inbox)
 

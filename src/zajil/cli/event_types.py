@@ -7,7 +7,7 @@ import typer
 from zajil.cli import versions
 from zajil.cli.connection import connect
 from zajil.cli.options import AsJson, Limit, Yes, group
-from zajil.cli.output import confirm, counted, fail, report, show, show_all
+from zajil.cli.output import confirm, counted, fail, print_json, report, show, show_all
 
 app = group("Manage the catalogue of event types.")
 app.add_typer(versions.app, name="versions")
@@ -87,6 +87,21 @@ def import_(
                 fail(f"{name}: {error.detail}", f"The {saved} before it were saved. Importing again is safe.")
     names = list(types)
     report(f"Imported {counted(len(names), 'event type')}: {', '.join(names)}.", as_json, imported=names)
+
+
+@app.command()
+def export() -> None:
+    """Print the catalogue as OpenAPI 3.1, without its private, flagged and archived types."""
+    with connect() as zajil:
+        print_json(zajil.export_event_types())
+
+
+@app.command()
+def unknown(as_json: AsJson = False) -> None:
+    """List the types that were published but are not in the catalogue."""
+    columns = ("name", "similar_to", "accounts", "last_account_id", "last_published_at")
+    with connect() as zajil:
+        show_all(zajil.list_unknown_event_types(), as_json, columns, none="Every published type is in the catalogue.")
 
 
 @app.command("list")

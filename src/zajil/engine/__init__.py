@@ -36,6 +36,7 @@ from zajil.engine.log import (
     payloads,
     refused_requests,
     source_requests,
+    types_in_use,
     usage,
     usage_reports,
 )

@@ -136,6 +136,7 @@ async def fill_account(zajil, receiver):
     return [
         *("/sign-in", "/accounts", "/new-account", "/keys", "/new-key", f"/keys/{key['id']}/delete", "/audit"),
         *("/catalogue", "/new-event-type", *(f"/catalogue/order.paid{rest}" for rest in ("", "/edit", "/delete"))),
+        "/unknown-event-types",
         *(f"/rejects{rest}" for rest in ("", "/retry", "/discard", f"/{reject}", f"/{reject}/discard")),
         *("/usage", "/delays", "/accounts/acme/usage"),
         *(f"/accounts/acme{rest}" for rest in within),

@@ -82,7 +82,6 @@ async def test_an_operation_that_zajil_lacks_is_refused_in_svixs_words(zajil):
         "POST /app/acme/msg/precheck/active",
         "POST /app/acme/msg/bulk-expunge",
         "GET /background-task/qtask_1",
-        "POST /event-type/import/openapi",
         "GET /operational-webhook/endpoint",
         f"GET {zajil.url}/ingest/api/v1/source",
     ):

@@ -53,6 +53,10 @@ RULES = {
     "POST /auth/logout": (set(), None),
     "GET /event-type": (set(ROLES), None),
     "POST /event-type": (OPERATOR, {"name": "new", "description": ""}),
+    "POST /event-type/import/openapi": (
+        OPERATOR,
+        {"specRaw": "openapi: 3.1.0\nwebhooks:\n  a:\n    post:\n      summary: A"},
+    ),
     f"GET {TYPE}": (set(ROLES), None),
     f"PUT {TYPE}": (OPERATOR, {"description": ""}),
     f"PATCH {TYPE}": (OPERATOR, {"description": ""}),

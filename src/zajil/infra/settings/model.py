@@ -106,6 +106,7 @@ class Settings(BaseModel):
     retention_days: float = Field(default=30, ge=0, le=36_500)
     log_retention_days: float | None = Field(default=None, ge=0, le=36_500)
     strict_event_types: bool = False
+    public_catalogue: bool = False
     transformations: bool = True
     verify_endpoints: bool = False
     default_profile: str = "standard"

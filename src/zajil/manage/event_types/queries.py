@@ -55,6 +55,12 @@ class VersionRow(NamedTuple):
     created_at: Micros
 
 
+class Summary(NamedTuple):
+    name: str
+    description: str
+    private: bool | None
+
+
 class Subscriber(NamedTuple):
     account_id: str
     endpoint_id: str
@@ -87,6 +93,14 @@ def page(conn: Connection, scope: Scope, window: Window) -> list[EventTypeRow]:
 def page_by_name(conn: Connection, scope: Scope, window: Window, *, with_archived: bool) -> list[EventTypeRow]:
     query = _ALL if with_archived else _ALL.where(_IS_IN_USE)
     return fetch_all(conn, EventTypeRow, windowed(query.where(*_listed(conn, scope)), event_types.c.name, window))
+
+
+def summaries(conn: Connection, scope: Scope) -> list[Summary]:
+    return fetch_all(conn, Summary, select_as(Summary, event_types).where(*_listed(conn, scope)))
+
+
+def in_use(conn: Connection, scope: Scope) -> list[EventTypeRow]:
+    return fetch_all(conn, EventTypeRow, _ALL.where(_IS_IN_USE, *_listed(conn, scope)))
 
 
 def names(conn: Connection) -> set[str]:
@@ -126,6 +140,10 @@ def remove(conn: Connection, name: str) -> None:
 
 def versions_of(conn: Connection, name: str) -> list[VersionRow]:
     return fetch_all(conn, VersionRow, _VERSIONS.where(versions.c.name == name).order_by(versions.c.number))
+
+
+def every_version(conn: Connection) -> list[VersionRow]:
+    return fetch_all(conn, VersionRow, _VERSIONS.order_by(versions.c.name, versions.c.number))
 
 
 def save_version(conn: Connection, name: str, number: int, *, now: Micros, **columns: Any) -> None:

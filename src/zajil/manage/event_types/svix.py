@@ -87,6 +87,18 @@ def save_type(
     return find(tx, name), row is None
 
 
+def names_in_use(tx: Transaction) -> set[str]:
+    return {row.name for row in queries.in_use(tx.conn, tx.actor.scope)}
+
+
+def import_type(tx: Transaction, name: str, found: Mapping[str, Any]) -> None:
+    """What a document does not give stays, so that an import neither drops a version nor shows a flagged type."""
+    given = {field: value for field, value in found.items() if value is not None}
+    if (row := lock(tx, name)) and "schemas" in given:
+        given["schemas"] = (fields_of(tx, row)["schemas"] or {}) | given["schemas"]
+    save_type(tx, name, given | {"archived": False}, must_be=None)
+
+
 def _save_versions(tx: Transaction, name: str, schemas: Mapping[int, dict[str, Any]]) -> None:
     """A version whose schema stays the same is left alone, so that it is still enforced."""
     stored = {it.number: it for it in queries.versions_of(tx.conn, name)}

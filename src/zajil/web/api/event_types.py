@@ -1,10 +1,10 @@
 """The catalogue."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from zajil.manage.event_types import adoption, service, versions
+from zajil.manage.event_types import adoption, browsing, service, versions
 from zajil.manage.event_types.models import (
     AccountOnVersion,
     AccountsQuery,
@@ -17,13 +17,14 @@ from zajil.manage.event_types.models import (
     as_written,
     version_as_written,
 )
+from zajil.manage.event_types.reference import PublicCatalogue
 from zajil.manage.event_types.service import EventTypes
 from zajil.manage.paging import Page
 from zajil.web.api.context import Paging, RequestCaller
 from zajil.web.api.native_route import exactly
 
 
-def router(event_types: EventTypes) -> APIRouter:
+def router(event_types: EventTypes, public: PublicCatalogue) -> APIRouter:
     routes = APIRouter(tags=["event types"])
 
     @routes.get("/event-types", response_model=Page[CatalogueEntry])
@@ -84,5 +85,15 @@ def router(event_types: EventTypes) -> APIRouter:
         caller: RequestCaller, name: str, version: int, query: Annotated[AccountsQuery, Query()]
     ) -> Page[AccountOnVersion]:
         return await caller.read(adoption.list_accounts, name, version, query)
+
+    @routes.get("/unknown-event-types")
+    async def list_unknown_event_types(caller: RequestCaller) -> browsing.UnknownEventTypes:
+        """The types of stored events that are not in the catalogue, the most recently published first."""
+        return await browsing.list_unknown_types(caller)
+
+    @routes.get("/catalogue/openapi.json", response_model=dict[str, Any])
+    async def export_event_types() -> Response:
+        """The catalogue as OpenAPI 3.1, without its private, flagged and archived types."""
+        return Response((await public.read()).openapi_json, media_type="application/json")
 
     return routes

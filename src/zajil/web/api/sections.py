@@ -17,7 +17,7 @@ _SECTIONS: dict[str, tuple[Section, ...]] = {
     f"{_WITHIN}/events": ("events",),
     f"{_WITHIN}/sources|/refused-requests|/assignments": ("sources",),
     f"{_WITHIN}/automation": ("automation",),
-    "/event-types": ("catalogue",),
+    "/event-types|/unknown-event-types|/catalogue": ("catalogue",),
     "/keys": ("keys",),
     f"{_WITHIN}/portal-links|/sign-in-links": ("portal_links",),
     f"{_WITHIN}/usage": ("usage",),

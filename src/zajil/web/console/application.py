@@ -9,7 +9,7 @@ from starlette.routing import Route, Router
 from starlette.types import Message, Receive, Scope, Send
 
 from zajil.core.errors import NotFound
-from zajil.web.console.places import locate
+from zajil.web.console.places import locate, unmark_dots
 from zajil.web.console.protections import make_inert, protect
 from zajil.web.console.rendering import Asset, assets, brand_of
 from zajil.web.console.routing import page
@@ -36,7 +36,8 @@ class Console:
                 protect(MutableHeaders(scope=message), framed_by=framed_by)
             await send(message)
 
-        within = {"path": scope["path"].removeprefix(place.prefix), "zajil.place": place, "zajil.site": self._site}
+        path = unmark_dots(scope["path"].removeprefix(place.prefix))
+        within = {"path": path, "zajil.place": place, "zajil.site": self._site}
         await self._router({**scope, **within}, receive, send_protected)
 
     async def _serve_brand(self, request: Request) -> Response:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Literal
 
 from babel.dates import format_timedelta
 from babel.units import format_unit
@@ -12,6 +13,9 @@ from markupsafe import Markup
 
 from zajil.core.clock import DAY, HOUR, MINUTE, SECOND, Micros
 from zajil.infra.i18n import Locale
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _PARTS = re.compile(r"(?<=[a-z][._])|(?<=[^/:])(?=[/?&])")
 _FITS_ANYWHERE = 24
@@ -62,6 +66,19 @@ def bare_url(url: str, most: int = 100) -> str:
 def breakable(text: str) -> Markup:
     """Let a long URL or type wrap between its parts, and not inside a word."""
     return Markup("<wbr>").join(_PARTS.split(text) if len(text) > _FITS_ANYWHERE else [text])
+
+
+@lru_cache(maxsize=4096)
+def markdown(text: str) -> Markup:
+    """The links, code and emphasis of a description from OpenAPI. Any HTML in it stays text."""
+    return Markup(_markdown_parser().renderInline(text))
+
+
+@cache
+def _markdown_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero").enable(["link", "backticks", "emphasis", "escape"])
 
 
 def isolated(text: str) -> str:

@@ -196,6 +196,10 @@ _BY_CODE = {
 _SCHEMA_AT = N_("JSON Schema does not allow the value at %(where)s. Check its spelling and its type.")
 _NO_SUCH_TYPE = N_("JSON Schema has no such type as the one at %(where)s. Use one of %(types)s.")
 _BAD_REF = N_("A reference must lead to a part of this same schema.")
+_NAMED_REF = re.compile(r"""the \$ref ['"](?P<ref>.*?)['"] in (?P<where>.*?) (names another|leads to)""", re.DOTALL)
+_BAD_REF_AT = N_(
+    "The reference %(ref)s at %(where)s leads to nothing in this schema. Put what it names under %(defs)s."
+)
 _MISFIT = N_("The example does not fit the schema of its type.")
 _FILTER_AT = {
     "Name another field": N_("Write the path of another field at %(where)s."),
@@ -234,7 +238,9 @@ def explain(error: ZajilError) -> Said:
             return Said(_NO_SUCH_TYPE, {"where": where, "types": ", ".join(TYPES)})
         if where:
             return Said(_SCHEMA_AT, {"where": where})
-        return Said(_BAD_REF, quotes=True) if "$ref" in error.reason else Said(None)
+        if named := _NAMED_REF.search(error.reason):
+            return Said(_BAD_REF_AT, named.groupdict() | {"defs": "$defs"})
+        return Said(_BAD_REF) if "$ref" in error.reason else Said(None)
     if error.code == "schema_mismatch":
         return Said(_MISFIT, quotes=True)
     if error.code == "invalid_filter":

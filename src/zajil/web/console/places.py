@@ -22,6 +22,8 @@ SESSION_COOKIE = "zajil_session"
 PORTAL_COOKIES: dict[Carrier, str] = {"cookie": "zajil_portal", "partitioned": "zajil_framed"}
 
 _IN_A_PORTAL = re.compile(rf"/portal/({CHOSEN_ID_PATTERN.strip('^$')})(?=/)")
+# An event type may be named `..`, which a browser takes for a step along the path even when it is percent-encoded.
+_DOTS, _MARKED_DOTS = re.compile(r"/(\.\.?)(?=/|$)"), re.compile(r"/~(\.\.?)(?=/|$)")
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,11 @@ def locate(path: str, cookies: dict[str, str]) -> Place:
     account_id = found[1]
     held = (Place(account_id, carrier, cookies[name]) for carrier, name in PORTAL_COOKIES.items() if name in cookies)
     return next(held, Place(account_id))
+
+
+def mark_dots(path: str) -> str:
+    return _DOTS.sub(r"/~\1", path)
+
+
+def unmark_dots(path: str) -> str:
+    return _MARKED_DOTS.sub(r"/\1", path)

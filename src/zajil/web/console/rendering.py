@@ -88,6 +88,7 @@ def environment(locale: Locale, brand_name: str | None = None) -> Environment:
         "roughly": partial(formatting.roughly, locale=locale),
         "bare_url": formatting.bare_url,
         "breakable": formatting.breakable,
+        "markdown": formatting.markdown,
         "isolated": formatting.isolated,
         "shown_values": formatting.shown_values,
         "branded": partial(renamed, name=brand_name, locale="en") if brand_name else str,

@@ -32,14 +32,24 @@ class NotOffered(Mistake):
 
 
 def page(
-    path: str, handler: Handler, *, methods: Collection[str] = ("GET",), public: bool = False, csrf: bool = True
+    path: str,
+    handler: Handler,
+    *,
+    methods: Collection[str] = ("GET",),
+    public: bool = False,
+    csrf: bool = True,
+    anonymous: bool = False,
 ) -> Route:
-    """Unless it is `public`, a page needs a session. `{account}` in its path is checked before the handler runs."""
+    """Unless it is `public`, a page needs a session. `{account}` in its path is checked before the handler runs.
+
+    An `anonymous` one is the same for everyone, so no session is looked for.
+    """
 
     async def answer(request: Request) -> Response:
         visit = Visit(request)
         try:
-            await _admit(visit, public=public, csrf=csrf)
+            if not anonymous:
+                await _admit(visit, public=public, csrf=csrf)
             return await handler(visit)
         except Unauthorized:
             # A button's address is no page to come back to.

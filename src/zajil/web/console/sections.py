@@ -34,7 +34,7 @@ _SECTIONS: dict[Section, _Pages] = {
     ),
     "sources": _Pages("/accounts/{}/sources", Right.MANAGE, f"{_WITHIN}/(sources|new-source)|/sources/.+"),
     "automation": _Pages("/accounts/{}/automation", Right.MANAGE, f"{_WITHIN}/automation(/.*)?"),
-    "catalogue": _Pages("/catalogue", Right.READ_DELIVERIES, "/catalogue(/.*)?|/new-event-type"),
+    "catalogue": _Pages("/catalogue", Right.READ_DELIVERIES, "/catalogue(/.*)?|/new-event-type|/unknown-event-types"),
     "keys": _Pages("/accounts/{}/keys", Right.OWN, f"({_WITHIN})?/(keys(/.*)?|new-key)"),
     "portal_links": _Pages(
         "/accounts/{}/portal-links", Right.MANAGE, f"{_WITHIN}/(portal-links(/.*)?|new-portal-link)"

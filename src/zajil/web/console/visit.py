@@ -32,7 +32,7 @@ from zajil.manage.transactions import Caller, Transactions
 from zajil.web.console import sections
 from zajil.web.console.editing import Edit, Kind
 from zajil.web.console.forms import Initial, TypedForm
-from zajil.web.console.places import Place
+from zajil.web.console.places import Place, mark_dots
 from zajil.web.console.rendering import Brand, brand_of, environment
 
 # Stands in for the session in the sign-in form's CSRF token.
@@ -66,6 +66,7 @@ class Site:
     operator_account: str | None
     sends_mail: bool
     runs_transformations: bool
+    has_public_catalogue: bool
 
 
 class Visit:
@@ -195,7 +196,7 @@ class Visit:
         given = {name: value for name, value in query.items() if value not in (None, "")}
         # Assets are the same everywhere, so that a browser fetches them once.
         prefix = "" if path.startswith("/static/") else self.place.prefix
-        return self._root + prefix + path + (f"?{urlencode(given, safe=':/')}" if given else "")
+        return self._root + prefix + mark_dots(path) + (f"?{urlencode(given, safe=':/')}" if given else "")
 
     def render(self, template: str, /, *, status: int = 200, watch: object = None, **context: Any) -> Response:
         """A page that refreshes itself gives what it shows as `watch`, and is sent again only once that changes."""

@@ -47,6 +47,7 @@ from zajil.client.models import (
     SummaryGroup,
     Timings,
     Tls,
+    UnknownEventType,
     Usage,
 )
 
@@ -96,6 +97,7 @@ __all__ = [
     "SummaryGroup",
     "Timings",
     "Tls",
+    "UnknownEventType",
     "Usage",
     "Zajil",
     "ZajilError",

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict, Unpack
 from zajil.client import exact
 from zajil.client.calls import Call, Listing, listing, many, member, nothing, one, operation, path
 from zajil.client.errors import ZajilError
-from zajil.client.models import Event, EventDetail, EventRoute, EventType, Published
+from zajil.client.models import Event, EventDetail, EventRoute, EventType, Published, UnknownEventType
 
 
 class EventOptions(TypedDict, total=False):
@@ -151,6 +151,16 @@ class EventOperations:
     @operation
     def delete_event_type(self, name: str) -> Call[None]:
         return Call("DELETE", path("/event-types/{}", name), nothing)
+
+    @operation
+    def list_unknown_event_types(self) -> Call[list[UnknownEventType]]:
+        """The types of stored events that are not in the catalogue, the most recently published first."""
+        return Call("GET", path("/unknown-event-types"), many(UnknownEventType))
+
+    @operation
+    def export_event_types(self) -> Call[dict[str, Any]]:
+        """The catalogue as OpenAPI 3.1, without its private, flagged and archived types."""
+        return Call("GET", path("/catalogue/openapi.json"), lambda response: exact.read(response.content))
 
 
 def _batch(route: str, events: Iterable[NewEvent]) -> Call[list[Published]]:

@@ -355,6 +355,16 @@ class SummaryGroup(Model):
     count: int
 
 
+class UnknownEventType(Model):
+    name: str
+    similar_to: str | None = None
+    """A type in the catalogue that it may be a misspelling of."""
+    accounts: int
+    """How many accounts have events of it."""
+    last_account_id: str
+    last_published_at: datetime
+
+
 class Account(Model):
     id: str
     name: str | None = None

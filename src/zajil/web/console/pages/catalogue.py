@@ -6,9 +6,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from zajil.core.roles import Right
-from zajil.manage.event_types import service
+from zajil.manage.event_types import browsing, service
 from zajil.manage.event_types.service import EventTypes
 from zajil.web.console.editing import JSON_TEXT, TICK, Kind, read_all
+from zajil.web.console.forms import TypedForm, given
 from zajil.web.console.routing import form_page, page
 from zajil.web.console.visit import Visit
 
@@ -21,8 +22,16 @@ _FIELDS = {
 
 
 async def list_event_types(visit: Visit) -> Response:
-    listed = await visit.caller.read(service.list_event_types, visit.paging(limit=250))
-    return visit.render("catalogue/list.html", entries=listed)
+    if visit.session is None and visit.site.has_public_catalogue and not visit.place.is_portal:
+        return visit.redirect("/catalogue/")
+    form = TypedForm(query := visit.request.query_params)
+    filters = given(search=form.text("search"))
+    matches = await visit.caller.read(browsing.search_event_types, filters.get("search", ""), query.get("after", ""))
+    return visit.render("catalogue/list.html", form=form, filters=filters, matches=matches)
+
+
+async def list_unknown_types(visit: Visit) -> Response:
+    return visit.render("catalogue/unknown.html", unknown=(await browsing.list_unknown_types(visit.caller)).data)
 
 
 async def show_event_type(visit: Visit) -> Response:
@@ -36,7 +45,7 @@ async def show_event_type(visit: Visit) -> Response:
 
 async def create_event_type(event_types: EventTypes, visit: Visit) -> Response:
     visit.actor.require(Right.OPERATE)
-    form = visit.form()
+    form = visit.form(given(name=visit.request.query_params.get("name")))
     if visit.is_post:
         with form.checking():
             name = form.text("name") or ""
@@ -62,15 +71,18 @@ async def change_event_type(event_types: EventTypes, visit: Visit) -> Response:
 async def delete_event_type(visit: Visit) -> Response:
     visit.actor.require(Right.OPERATE)
     entry = await visit.caller.read(service.get_event_type, visit.path("name"))
+    form = visit.form()
     if visit.is_post:
-        await visit.caller.change(service.delete_event_type, entry.name)
-        return visit.redirect("/catalogue", done="deleted")
-    return visit.render("catalogue/delete.html", entry=entry, form=visit.form())
+        with form.checking():
+            await visit.caller.change(service.delete_event_type, entry.name)
+            return visit.redirect("/catalogue", done="deleted")
+    return visit.render("catalogue/delete.html", entry=entry, form=form)
 
 
 def routes(event_types: EventTypes) -> list[Route]:
     return [
-        page("/catalogue", list_event_types),
+        page("/catalogue", list_event_types, public=True),
+        page("/unknown-event-types", list_unknown_types),
         form_page("/new-event-type", partial(create_event_type, event_types)),
         page("/catalogue/{name}", show_event_type),
         form_page("/catalogue/{name}/edit", partial(change_event_type, event_types)),
