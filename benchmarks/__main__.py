@@ -18,6 +18,7 @@ from benchmarks.round_trips import round_trips
 from benchmarks.servers import RELEASE, allow_many_open_files
 from benchmarks.svix import svix
 from benchmarks.usage import counting
+from benchmarks.versions import versions
 
 _BY_DEFAULT = (
     *(storage.storage, targets.throughput, targets.fan_out, targets.mixed, targets.batches, targets.workers),
@@ -27,7 +28,7 @@ _BY_DEFAULT = (
 _WHEN_NAMED = (
     *(storage.migration, storage.large_store, extras.relay, extras.receivers, extras.inbound, extras.latency),
     *(round_trips, extras.overload, extras.large_events, extras.hanging, extras.start, extras.other_loads),
-    *(extras.backlog, outward.transformation, outward.filtering, outward.polling, svix, counting),
+    *(extras.backlog, outward.transformation, outward.filtering, outward.polling, versions, svix, counting),
 )
 MEASUREMENTS = {each.__name__: each for each in (*_BY_DEFAULT, *_WHEN_NAMED)}
 # 150 MB holds for every load of 1 KiB events on one process.

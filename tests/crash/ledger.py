@@ -27,6 +27,9 @@ FULL_ENDPOINTS_OF_TYPE = {
     type: (*endpoints, *(other for endpoint in endpoints for other in _ALSO.get(endpoint, ())))
     for type, endpoints in ENDPOINTS_OF_TYPE.items()
 }
+VERSIONED_TYPES = ("user.joined", "shop.closed")
+ON_VERSION_2 = ("telm", "kafka", f"batched-{ORDERED}")
+"""The other endpoints are on version 1 of those types."""
 
 
 @dataclass(slots=True)
@@ -35,6 +38,8 @@ class Event:
     type: str
     ordering_key: str
     data: bytes
+    downgraded: bytes | None = None
+    """Set if it is published in version 2: how its data must begin in version 1."""
     follows: int | None = None
     """The serial of the event that an ordered endpoint must have taken before it sees this one."""
     id: str | None = None
@@ -67,6 +72,7 @@ class Ledger:
     regrouped: set[str] = field(default_factory=set)
     doubled: set[int] = field(default_factory=set)
     altered: set[int] = field(default_factory=set)
+    misshapen: set[int] = field(default_factory=set)
     out_of_order: set[int] = field(default_factory=set)
     uninvited: set[int] = field(default_factory=set)
     miscounted: dict[str, tuple[int, int]] = field(default_factory=dict)
@@ -114,9 +120,14 @@ class Ledger:
 
         digest = hashlib.sha256(body).digest()
         first = self.arrivals.setdefault((endpoint, serial), Arrival(id, digest, batch_id))
+        own, other = event.data, event.downgraded
+        if other and endpoint not in ON_VERSION_2:
+            own, other = other, own
         if first.id != id:
             self.doubled.add(serial)
-        elif first.digest != digest or (b'"chance"' if endpoint == TRANSFORMED else event.data) not in body:
+        elif other and other in body:
+            self.misshapen.add(serial)
+        elif first.digest != digest or (b'"chance"' if endpoint == TRANSFORMED else own) not in body:
             self.altered.add(serial)
         elif first.batch_id != batch_id:
             self.regrouped.add(first.batch_id)

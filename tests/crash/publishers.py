@@ -8,7 +8,7 @@ from contextlib import suppress
 import aiohttp
 import asyncpg
 
-from tests.crash.ledger import ENDPOINTS_OF_TYPE, ORDERED, Event
+from tests.crash.ledger import ENDPOINTS_OF_TYPE, ORDERED, VERSIONED_TYPES, Event
 
 ACCOUNT = "acme"
 
@@ -59,6 +59,7 @@ class Publisher:
     """It waits for each answer before it goes on and shares no ordering key, so its order is the accepted order."""
 
     type_weights = _TYPE_WEIGHTS
+    versioned_types = VERSIONED_TYPES
 
     def __init__(self, name, ledger, pace, chance):
         self._name, self._ledger, self._pace, self._chance = name, ledger, pace, chance
@@ -67,8 +68,12 @@ class Publisher:
         [type] = self._chance.choices(list(ENDPOINTS_OF_TYPE), self.type_weights)
         # One in a hundred is large enough to take the queue's other path. Parsing would change `1.10`.
         padding = self._chance.randbytes(10_000 if self._chance.random() < 0.01 else 480).hex()
-        data = f'{{"serial": {serial}, "price": 1.10, "name": "زاجل", "padding": "{padding}"}}'
-        return Event(serial, type, f"{self._name}-{self._chance.randrange(2)}", data.encode())
+        price, downgraded = '"price": 1.10', None
+        if type in self.versioned_types and self._chance.random() < 0.5:
+            price = '"total": {"price": 1.10}'
+            downgraded = f'{{"serial":{serial},"price":1.10,"name":"زاجل","padding":"{padding}","chance":'.encode()
+        data = f'{{"serial": {serial}, {price}, "name": "زاجل", "padding": "{padding}"}}'
+        return Event(serial, type, f"{self._name}-{self._chance.randrange(2)}", data.encode(), downgraded)
 
     def _expected(self, serials):
         events = [self._draft(serial) for serial in serials]
@@ -111,8 +116,9 @@ class HttpPublisher(Publisher):
 
 
 class SvixPublisher(HttpPublisher):
-    """Svix's API has neither batches nor ordering keys."""
+    """Svix's API has no batches, ordering keys or versions."""
 
+    versioned_types = ()
     type_weights = tuple(0 if ORDERED in endpoints else 1 for endpoints in ENDPOINTS_OF_TYPE.values())
 
     def _how_many(self):
@@ -127,6 +133,8 @@ class SvixPublisher(HttpPublisher):
 
 def _json(event, more=""):
     fields = f'{more}"type": "{event.type}", "ordering_key": "{event.ordering_key}"'
+    if event.downgraded:
+        fields += ', "version": 2'
     return b'{%b, "data": %b}' % (fields.encode(), event.data)
 
 
@@ -185,8 +193,9 @@ class OutboxPublisher(Publisher):
         # After a commit whose answer was lost, the order is already there, and so no second row is written.
         await self._connection.execute(
             """WITH new AS (INSERT INTO orders VALUES ($1) ON CONFLICT DO NOTHING RETURNING 1)
-            INSERT INTO zajil.outbox (account_id, type, ordering_key, data) SELECT $2, $3, $4, $5 FROM new""",
-            *(event.serial, ACCOUNT, event.type, event.ordering_key, event.data.decode()),
+            INSERT INTO zajil.outbox (account_id, type, ordering_key, data, version)
+            SELECT $2, $3, $4, $5, $6 FROM new""",
+            *(event.serial, ACCOUNT, event.type, event.ordering_key, event.data.decode(), event.downgraded and 2),
         )
         if self._chance.random() < 0.02:
             # So that rows are committed in another order than they were numbered.

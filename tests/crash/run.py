@@ -11,7 +11,17 @@ import aiohttp
 
 from tests.crash import faults as fault_schedule
 from tests.crash.cluster import running_cluster
-from tests.crash.ledger import BATCHED_ENDPOINTS, FILTERED, FULL_ENDPOINTS_OF_TYPE, ORDERED, POLLED, TRANSFORMED, Ledger
+from tests.crash.ledger import (
+    BATCHED_ENDPOINTS,
+    FILTERED,
+    FULL_ENDPOINTS_OF_TYPE,
+    ON_VERSION_2,
+    ORDERED,
+    POLLED,
+    TRANSFORMED,
+    VERSIONED_TYPES,
+    Ledger,
+)
 from tests.crash.poller import keep_polling
 from tests.crash.publishers import ACCOUNT, BrokerPublisher, HttpPublisher, OutboxPublisher, Pace, SvixPublisher
 from tests.crash.receiver import Receiver
@@ -28,8 +38,12 @@ _PUBLISH_SECONDS = 3
 # Run twice, it gives two bodies, so a repeat shows whether the first was committed before it was sent.
 _CODE = """function handler(webhook) {
   const {id, data} = webhook.payload;
+  if (!data.price) throw 'This is not version 1.';
   webhook.payload = {id, data: {serial: data.serial}, chance: Math.random()};
   return webhook;
+}"""
+_DOWNGRADE = """function downgrade({serial, total, name, padding}) {
+  return {serial, price: total.price, name, padding, chance: Math.random()};
 }"""
 # Nothing is judged by how long it takes. This only ends a run that has stopped moving altogether.
 _STUCK_SECONDS = 120
@@ -88,6 +102,9 @@ async def _subscribe(cluster, receiver, endpoints_of_type):
     api = Api(cluster.apis[0].server.url)
     async with api.http:
         await api.account(ACCOUNT)
+        for type in VERSIONED_TYPES:
+            await api.call("PUT", f"/event-types/{type}", {"description": type, "schema": {"required": ["price"]}})
+            await api.call("PUT", f"/event-types/{type}/versions/2", {"downgrade": _DOWNGRADE})
         peculiar = {
             "telm": {"profile": "crash-telm"},
             POLLED: {"kind": "polling", "url": None},
@@ -99,6 +116,8 @@ async def _subscribe(cluster, receiver, endpoints_of_type):
             peculiar |= {name: {"kind": broker.name, "url": None, **broker.endpoint(name)} for name in broker.endpoints}
         for name in sorted(set().union(*endpoints_of_type.values())):
             own = {"ordered": name.endswith(ORDERED) or None, **peculiar.get(name, {})}
+            if name in ON_VERSION_2:
+                own["event_versions"] = dict.fromkeys(VERSIONED_TYPES, 2)
             types = [type for type, endpoints in endpoints_of_type.items() if name in endpoints]
             fields = {"id": name, "url": f"{receiver.url}/{name}", "profile": "crash-standard", "event_types": types}
             given = {field: value for field, value in (fields | own).items() if value is not None}

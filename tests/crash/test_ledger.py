@@ -52,6 +52,16 @@ def test_any_wrong_count_of_usage_fails_the_run():
         assert report.passed == (usage is right)
 
 
+@pytest.mark.parametrize(("endpoint", "own", "other"), [("telm", b"[new]", b"[old]"), ("polled", b"[old]", b"[new]")])
+def test_an_event_in_another_version_than_its_endpoints_is_noticed(endpoint, own, other):
+    for body in (own, other):
+        ledger = Ledger()
+        ledger.expect(Event(0, "user.joined", "key", b"new", downgraded=b"old"))
+        ledger.arrive(endpoint, 0, "evt_0", body, taken=True)
+        breaches = Report("sqlite", ledger, Counter(), [], 0).breaches()
+        assert (breaches["arrived in another version"], sum(breaches.values())) == (body is other, body is other)
+
+
 def test_a_true_repeat_fails_only_a_run_without_faults():
     assert report_of([REFUSED, FIRST, SECOND], []).passed
     assert report_of([FIRST, SECOND, FIRST], ["SIGKILL"]).passed

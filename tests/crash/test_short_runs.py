@@ -13,6 +13,7 @@ async def test_nothing_is_lost_doubled_or_reordered_through_each_kind_of_fault(e
     assert report.faults.total() == kinds
     assert report.ledger.accepted == 800
     assert report.ledger.through_svix
+    assert any(event.downgraded for event in report.ledger.events.values())
     assert report.ledger.through["outbox"] == {"sqlite": 0, "postgres": 80}[engine]
 
 

@@ -29,6 +29,7 @@ from zajil.web.console.pages import (
     source_requests,
     sources,
     usage,
+    versions,
 )
 from zajil.web.console.visit import Site
 
@@ -51,6 +52,7 @@ def routes(parts: Parts) -> list[Route]:
         *source_requests.routes(parts.sources, parts.refused_requests),
         *(public_catalogue.routes(parts.public_catalogue) if parts.settings.public_catalogue else ()),
         *catalogue.routes(parts.event_types),
+        *versions.VersionPages(parts.event_types, parts.endpoints).routes(),
         *keys.routes(parts.keyring),
         *polling_keys.PollingKeyPages(parts.endpoints, parts.keyring).routes(),
         *rejects.RejectPages(parts.rejects).routes(),

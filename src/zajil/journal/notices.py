@@ -58,7 +58,7 @@ WORDINGS = {
     ),
     "version.deprecated": Wording(
         "Version {version} of the event {type} is deprecated",
-        "You have webhook endpoints that receive {type} in version {version}. "
+        "These webhook endpoints receive {type} in version {version}: {endpoints}. "
         "Move them to version {current} by {date}.\n\n"
         "Each endpoint's page shows what would change. Update the receiver first, then move the endpoint there.",
     ),

@@ -98,6 +98,8 @@ async def fill_account(zajil, receiver):
     await zajil.patch("/accounts/acme", name=MARKUP, admin_emails=["ops@example.com"])
     entry = {"description": MARKUP, "schema": {"type": "object"}, "example": {"note": MARKUP}}
     await zajil.call("PUT", "/event-types/order.paid", entry)
+    later = {"example": {MARKUP: 1}, "downgrade": f"function downgrade(data) {{ return data; }} // {MARKUP}"}
+    await zajil.call("PUT", "/event-types/order.paid/versions/2", later)
     settings = {"description": MARKUP, "group_ids": [MARKUP], "headers": {"X-Team": "a"}, "event_types": ["order.paid"]}
     settings |= {"uid": "mine", "metadata": {MARKUP: MARKUP}, "filter": {"data": {"note": MARKUP}}}
     settings["transformation"] = f"function handler(webhook) {{ return webhook; }} // {MARKUP}"
@@ -137,6 +139,12 @@ async def fill_account(zajil, receiver):
         *("/sign-in", "/accounts", "/new-account", "/keys", "/new-key", f"/keys/{key['id']}/delete", "/audit"),
         *("/catalogue", "/new-event-type", *(f"/catalogue/order.paid{rest}" for rest in ("", "/edit", "/delete"))),
         "/unknown-event-types",
+        *(
+            f"/catalogue/order.paid{rest}"
+            for rest in ("?version=2", "/new-version", "/enforce", "/versions/1/accounts")
+        ),
+        *(f"/catalogue/order.paid/versions/2/{rest}" for rest in ("edit", "current", "deprecate", "delete")),
+        f"/endpoints/{good}/version?type=order.paid&to=2",
         *(f"/rejects{rest}" for rest in ("", "/retry", "/discard", f"/{reject}", f"/{reject}/discard")),
         *("/usage", "/delays", "/accounts/acme/usage"),
         *(f"/accounts/acme{rest}" for rest in within),

@@ -183,6 +183,10 @@ def subscribers(conn: Connection, type: EventTypeRow, *, after: str = "") -> Ite
         is_next = tuple_(*order) > (rows[-1].account_id, rows[-1].position)
 
 
+def internal_among(conn: Connection, endpoint_ids: Collection[str]) -> set[str]:
+    return set(conn.scalars(select(endpoints.c.id).where(endpoints.c.id.in_(endpoint_ids), endpoints.c.internal)))
+
+
 def _is_version(name: str, number: int) -> ColumnElement[bool]:
     return (versions.c.name == name) & (versions.c.number == number)
 

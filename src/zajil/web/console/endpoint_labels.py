@@ -19,6 +19,7 @@ LABELS = {
     "profile": Label(N_("Profile")),
     "description": Label(N_("Description")),
     "event_types": Label(N_("Event types")),
+    "event_versions": Label(N_("Event versions")),
     "group_ids": Label(
         N_("Groups"), N_("One id on each line, or with commas between them. Leave this blank for every group.")
     ),

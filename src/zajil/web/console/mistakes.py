@@ -74,7 +74,7 @@ _BY_REASON = {
     "Write the whole URL": N_("Write the whole URL, with https first."),
     "Its host is not a valid": N_("Its host is not a valid name."),
     "It is over (?P<max_length>[0-9,]+) characters": _BY_PROBLEM["string_too_long"],
-    r"(?P<name>\S+) is set by HTTP": N_("%(name)s is set for you. Remove it."),
+    r"(?P<name>\S+) is set by (HTTP|Zajil)": N_("%(name)s is set for you. Remove it."),
     r"The value of (?P<name>\S+) must": N_("The value of %(name)s must be one line of at most 4,096 characters."),
     r"Give the value of (?P<name>\S+)\. ": N_(
         "Type the value of %(name)s. A stored value is kept only under the same name, scheme, host and port."
@@ -129,7 +129,7 @@ _BY_REASON = {
     "Remove the slash at its": N_("Remove any slash at its start, doubled slash, or folder made of dots."),
     "Leave out the user, the password": N_("Leave out the user, the password and the query."),
     "Give only the scheme": N_("Give only the scheme, the host and any port."),
-    "This is required": _REQUIRED,
+    "This is required|Give the code that turns it": _REQUIRED,
     r"On the \S+ profile, secrets": N_("On this profile, a secret is never shown again. Rotate it if it is lost."),
     "Use a time after since": N_("The period must start in the past, and end after it starts."),
     "Nest at most (?P<most>[0-9]+)": N_("Nest it at most %(most)s levels deep."),
@@ -147,6 +147,10 @@ _BY_REASON = {
 _BY_CODE = {
     "edited_meanwhile": N_("Someone else changed this while you were editing. Save again to replace theirs."),
     "already_exists": N_("This is already in use. Choose another."),
+    "downgrade_failed": N_("The event cannot be turned into the version of this endpoint. Tell the operator."),
+    "unknown_event_version": N_("This type has no such version."),
+    "version_is_current": N_("New endpoints start on this version. Make another current first."),
+    "version_is_deprecated": N_("This version is deprecated. Take that back first."),
     "type_exists": N_("The catalogue already has this type. Edit it instead."),
     "type_is_private": N_(
         "Deleting a private type would show its events to accounts. To do that, make it public first."
@@ -243,6 +247,10 @@ def explain(error: ZajilError) -> Said:
         return Said(_BAD_REF) if "$ref" in error.reason else Said(None)
     if error.code == "schema_mismatch":
         return Said(_MISFIT, quotes=True)
+    if error.code == "invalid_downgrade":
+        return Said(N_("This downgrade does not work."), quotes=True)
+    if error.code == "version_in_use":
+        return Said(N_("It is still in use, by an endpoint or a later version."), quotes=True)
     if error.code == "invalid_filter":
         worded = (message for start, message in _FILTER_AT.items() if error.reason.startswith(start))
         return Said(next(worded, _FILTER_TOO_MUCH), {"where": (error.field or "").removeprefix("filter.")})

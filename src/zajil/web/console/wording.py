@@ -172,6 +172,8 @@ AUDIT_ACTIONS = {
     "portal_link.ended": N_("Ended a portal link"),
     "secret.viewed": N_("Viewed a secret"),
     "event_type.saved": N_("Saved an event type"),
+    "event_type.version_saved": N_("Saved a version of an event type"),
+    "event_type.version_deleted": N_("Deleted a version of an event type"),
     "event_type.deleted": N_("Deleted an event type"),
     "headers.viewed": N_("Viewed the values of headers"),
     "sign_in_link.created": N_("Created a sign-in link"),

@@ -6,10 +6,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from zajil.core.roles import Right
-from zajil.manage.event_types import browsing, service
+from zajil.core.versions import FIRST_VERSION
+from zajil.manage.event_types import adoption, browsing, service, versions
 from zajil.manage.event_types.service import EventTypes
 from zajil.web.console.editing import JSON_TEXT, TICK, Kind, read_all
 from zajil.web.console.forms import TypedForm, given
+from zajil.web.console.pages.versions import version_named
 from zajil.web.console.routing import form_page, page
 from zajil.web.console.visit import Visit
 
@@ -35,11 +37,18 @@ async def list_unknown_types(visit: Visit) -> Response:
 
 
 async def show_event_type(visit: Visit) -> Response:
-    name = visit.path("name")
-    entry = await visit.caller.read(service.get_written_type, name)
-    texts = {"schema": JSON_TEXT.show(entry.schema), "example": JSON_TEXT.show(entry.example)}
+    entry = await visit.caller.read(service.get_event_type, name := visit.path("name"))
+    shown = await version_named(visit, name, visit.request.query_params.get("version", str(entry.current_version)))
+    has_several = entry.newest_version > FIRST_VERSION
     return visit.render(
-        "catalogue/show.html", name=name, description=entry.description, is_private=entry.private, texts=texts
+        "catalogue/show.html",
+        entry=entry,
+        shown=shown,
+        texts={part: None if text == "null" else JSON_TEXT.show(text) for part, text in shown.texts.items()},
+        every=await visit.caller.read(versions.list_versions, name) if has_several else [],
+        counts=await visit.caller.read(adoption.count_endpoints, name)
+        if has_several and visit.may("OPERATE")
+        else None,
     )
 
 
@@ -52,7 +61,7 @@ async def create_event_type(event_types: EventTypes, visit: Visit) -> Response:
             checked = await event_types.check_entry(visit.actor, name, read_all(form, _FIELDS))
             await visit.caller.change(service.add_event_type, checked)
             return visit.redirect(f"/catalogue/{name}", done="created")
-    return visit.render("catalogue/form.html", form=form, name=None)
+    return visit.render("catalogue/form.html", form=form, name=None, entry=None)
 
 
 async def change_event_type(event_types: EventTypes, visit: Visit) -> Response:
@@ -65,7 +74,9 @@ async def change_event_type(event_types: EventTypes, visit: Visit) -> Response:
                 checked = await event_types.check_change(visit.caller, name, changes)
                 await visit.caller.change(service.change_event_type, checked, precondition=form.require_no_clash)
             return visit.redirect(f"/catalogue/{name}", done="saved" if changes else "unchanged")
-    return visit.render("catalogue/form.html", form=form, name=name)
+    return visit.render(
+        "catalogue/form.html", form=form, name=name, entry=await visit.caller.read(service.get_event_type, name)
+    )
 
 
 async def delete_event_type(visit: Visit) -> Response:

@@ -104,8 +104,8 @@ class EditorPages:
             if asked["filter"]:
                 # The filter is validated here, because the preview's own message about it is not translated.
                 asked["filter"] = _FILTER.validate_python(asked["filter"])
-            asked["all_accounts"] = endpoint.all_accounts
-            body = rawjson.join(given(**asked, **_sample(form), profile=endpoint.profile))
+            asked |= {"all_accounts": endpoint.all_accounts, "event_versions": endpoint.event_versions}
+            body = rawjson.join(given(**asked, **_sample(form, endpoint), profile=endpoint.profile))
             conditions = [Condition(_FILTER.validate_python(Raw(row.condition)).text, row.field) for row in rows]
             try:
                 trial = await self.previewer.try_on(visit.caller, endpoint, body.encode(), conditions)
@@ -180,7 +180,9 @@ async def _example(visit: Visit, endpoint: Endpoint) -> _Example:
     return _Example(name)
 
 
-def _sample(form: TypedForm) -> dict[str, object]:
+def _sample(form: TypedForm, endpoint: Endpoint) -> dict[str, object]:
     if event_id := form.text("event_id"):
         return {"event_id": event_id}
-    return {"event": {"type": form.text("type") or "", "data": EXACT_JSON.read(form, "data") or Raw("{}")}}
+    # What is typed is taken to be in the endpoint's own version.
+    type, data = form.text("type") or "", EXACT_JSON.read(form, "data") or Raw("{}")
+    return {"event": given(type=type, data=data, version=endpoint.event_versions.get(type))}

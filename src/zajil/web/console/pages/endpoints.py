@@ -26,6 +26,7 @@ from zajil.manage.endpoints.recovery import count_dead_letters
 from zajil.manage.endpoints.secrets import ReplacedSecret
 from zajil.manage.endpoints.service import Endpoints, Precondition
 from zajil.manage.endpoints.verification import Verification
+from zajil.manage.event_types import adoption
 from zajil.manage.event_types import service as event_types
 from zajil.manage.sources.service import Sources
 from zajil.web.console.forms import TypedForm
@@ -147,6 +148,7 @@ class EndpointPages:
             inputs=inputs,
             recent=recent.data,
             backlog=backlog,
+            standings=await visit.caller.read(adoption.standings, endpoint.event_versions),
             dead=min(dead, _MOST_DEAD_COUNTED),
             has_more_dead=dead > _MOST_DEAD_COUNTED,
             may_replay=is_offered(visit.portal, visit.actor, *A_DELIVERY),
