@@ -29,7 +29,14 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: A due delivery has waited over five minutes. Check the workers, then the endpoint with the backlog.
+          summary: A due delivery has waited over five minutes for Zajil. Check the workers; `zajil delays` lists the endpoints.
+
+      - alert: ZajilReceiverBehind
+        expr: max by (reason) (zajil_oldest_receiver_wait_seconds) > 3600
+        for: 10m
+        labels: {severity: info}
+        annotations:
+          summary: A due delivery has waited over an hour for its receiver. `zajil delays` says whose it is.
 
       - alert: ZajilMostAttemptsFailing
         expr: >

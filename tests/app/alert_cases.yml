@@ -58,6 +58,16 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 16m, exp_samples: [{labels: '{alertname="ZajilDeliveriesLate"}', value: 1}]}
 
+  - name: one customer's poller is away
+    interval: 1m
+    input_series:
+      - *up
+      - {series: zajil_oldest_due_age_seconds, values: 0x20}
+      - {series: 'zajil_oldest_receiver_wait_seconds{reason="poll"}', values: 3500+60x20}
+      - {series: 'zajil_oldest_receiver_wait_seconds{reason="rate_limit"}', values: 900x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 16m, exp_samples: [{labels: '{alertname="ZajilReceiverBehind"}', value: 1}]}
+
   - name: names stop resolving
     interval: 1m
     input_series:

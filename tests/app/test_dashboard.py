@@ -17,6 +17,10 @@ YES = 'label_replace(vector(1), "found", "yes", "", "")'
 @pytest.mark.only_on("sqlite")
 async def test_every_query_finds_series_with_the_labels_that_its_legend_names(zajil, tmp_path):
     await zajil.http.post("/webhooks/payments/stripe")
+    # A consumer's series appear when it starts.
+    metrics = zajil.parts.metrics
+    for metric in (metrics.consumer_lag, metrics.consumer_rejected, metrics.consumer_oldest):
+        metric.labels("orders")
     series = []
     for family in text_string_to_metric_families(await exposition(zajil)):
         for sample in family.samples:

@@ -50,6 +50,8 @@ async def test_the_figures_follow_deliveries_from_acceptance_to_their_end(zajil,
     assert await moved() == one_attempt | {
         "attempts_total http_status": 1,
         "attempt_duration_seconds_sum": 2,
+        "first_attempt_delay_seconds_count": 1,
+        "first_attempt_delay_seconds_sum": 7,
         "oldest_due_age_seconds": -7,
     }
 
@@ -68,6 +70,7 @@ async def test_the_figures_follow_deliveries_from_acceptance_to_their_end(zajil,
     assert await moved() == one_attempt | {
         "events_accepted_total": 1,
         "attempts_total http_status": 1,
+        "first_attempt_delay_seconds_count": 1,
         "deliveries_died_total": 1,
         "dead_letters": 1,
     }

@@ -13,7 +13,13 @@ _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15)
 
 
 DATABASE_GAUGES = frozenset(
-    {"zajil_backlog", "zajil_oldest_due_age_seconds", "zajil_dead_letters", "zajil_outbox_oldest_age_seconds"}
+    {
+        "zajil_backlog",
+        "zajil_oldest_due_age_seconds",
+        "zajil_oldest_receiver_wait_seconds",
+        "zajil_dead_letters",
+        "zajil_outbox_oldest_age_seconds",
+    }
 )
 """Gauges that are the same whichever process reads them, and so must not be added up."""
 
@@ -65,11 +71,23 @@ class Metrics:
             buckets=(*_SECONDS, 60, 600, 3600, 86_400),
             registry=registry,
         )
+        self.first_attempt_seconds = Histogram(
+            "zajil_first_attempt_delay_seconds",
+            "From acceptance, or the scheduled time, to the first attempt's start.",
+            buckets=(*_SECONDS, 60, 600, 3600),
+            registry=registry,
+        )
         self.died = Counter("zajil_deliveries_died", "Deliveries whose last attempt failed.", registry=registry)
         self.in_flight = Gauge("zajil_attempts_in_flight", "Attempts under way here.", registry=registry)
         self.backlog = Gauge("zajil_backlog", "Deliveries not yet finished.", ["status"], registry=registry)
         self.oldest_due = Gauge(
-            "zajil_oldest_due_age_seconds", "How long the oldest due delivery has waited.", registry=registry
+            "zajil_oldest_due_age_seconds", "The longest that a due delivery has waited for Zajil.", registry=registry
+        )
+        self.oldest_receiver_wait = Gauge(
+            "zajil_oldest_receiver_wait_seconds",
+            "The longest that a due delivery has waited for its receiver.",
+            ["reason"],
+            registry=registry,
         )
         self.dead_letters = Gauge("zajil_dead_letters", "Dead letters stored.", registry=registry)
         self.ready = Gauge("zajil_ready", "1 when /readyz answers 200.", registry=registry)

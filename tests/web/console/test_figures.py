@@ -42,7 +42,7 @@ async def test_the_overview_counts_this_accounts_deliveries_by_hour_and_ranks_it
         get_overview, zajil.parts.endpoints, "acme", step=HOUR, steps=3
     )
 
-    assert [span[2:] for span in figures.spans] == [(0, 0, 0), (2, 2, 2), (1, 1, 1)]
+    assert [span[2:] for span in figures.spans] == [(0, 0, 0), (0, 2, 0), (3, 1, 4)]
     assert (figures.backlog, figures.held, figures.dead_letters) == (3, 3, 3)
     assert figures.median_latency == 3600 * SECOND
     assert [endpoint.id for endpoint in figures.troubled] == [failing["id"], paused["id"], old["id"]]
@@ -71,7 +71,8 @@ async def test_the_overview_and_the_log_reach_deliveries_only_through_the_lists_
     def plans(conn):
         driver, statements = conn.connection.driver_connection, []
         driver.set_trace_callback(statements.append)
-        overview.counts_between(conn, Scope("acme"), [(0, HOUR), (HOUR, 2 * HOUR)])
+        overview.dead_letters_since(conn, Scope("acme"), HOUR)
+        deliveries.count_up_to(conn, Filter(account_id="acme", since=HOUR), 10)
         overview.outstanding(conn, Scope("acme"))
         overview.newest_latencies(conn, Scope("acme"), since=0, limit=10)
         deliveries.page(conn, Filter(account_id="acme"), Window(50))
@@ -98,22 +99,30 @@ def test_days_begin_at_the_viewers_midnight_and_the_axis_skips_none(zone, today)
             assert dates == [dates[0] + timedelta(days=later) for later in range(days)]
 
 
-async def test_a_test_counts_in_no_figure_and_the_backlog_opens_all_of_itself(zajil, receiver, user):
+async def test_each_tile_says_how_many_its_list_has(zajil, receiver, user):
     receiver.answer = lambda got: 200 if got.json["type"] == "ping" else 503
     endpoint = await zajil.endpoint(receiver.url)
     await zajil.endpoint(receiver.url, enabled=False)
     await zajil.post(f"/endpoints/{endpoint['id']}/test")
     await zajil.publish_batch([{"type": "a", "data": {}}] * 30)
     viewer = await user("viewer")
-    page = await viewer.get("/accounts/acme")
-    assert "Delivered 0 " in text_of(page) and "Backlog 60" in text_of(page) and "Median latency –" in text_of(page)
 
-    link, listed = re.search(r'href="([^"]*)">\s*<span>Backlog', page.text), []
-    while link:
-        page = await viewer.get(html.unescape(link[1]))
-        listed += re.findall(r'<a id="(dlv_\w+)"', page.text)
-        link = re.search(r'rel="next" href="([^"]*)"', page.text)
-    assert len(listed) == len(set(listed)) == 60
+    async def tile_and_list(name):
+        page = await viewer.get("/accounts/acme")
+        link, listed = re.search(rf'href="([^"]*)">\s*<span>{name}</span>(.*?)</a>', page.text, re.S), set()
+        said = " ".join(re.sub("<[^>]*>", " ", link[2]).split())
+        while link:
+            page = await viewer.get(html.unescape(link[1]))
+            listed.update(re.findall(r'<a id="(dlv_\w+)"', page.text))
+            link = re.search(r'rel="next" href="([^"]*)"', page.text)
+        return said, len(listed)
+
+    said, listed = await tile_and_list("Backlog")
+    assert (said.split()[0], listed) == ("60", 60)
+    assert await tile_and_list("Delivered") == ("1 100% of those that have ended", 1)
+    assert "Median latency –" in text_of(await viewer.get("/accounts/acme"))
+    await zajil.call("DELETE", f"/endpoints/{endpoint['id']}")
+    assert await tile_and_list("Delivered") == ("1 100% of those that have ended In the log now: 0", 0)
 
 
 async def test_the_audit_log_names_things_even_once_they_are_gone_but_no_other_accounts(zajil, user):

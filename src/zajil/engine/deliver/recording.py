@@ -85,6 +85,8 @@ class Recorder:
         for delivery, attempt, decision in results:
             cause, status_code = attempt.cause, attempt.status_code
             metrics.attempt_seconds.observe((attempt.ended_at - attempt.started_at) / SECOND)
+            if attempt.number == 1:
+                metrics.first_attempt_seconds.observe(max(0, attempt.started_at - delivery.queued_at) / SECOND)
             if cause is None:
                 metrics.latency_seconds.observe((attempt.ended_at - delivery.queued_at) / SECOND)
                 if logs_successes:

@@ -30,7 +30,6 @@ from zajil.db.tables.columns import unindexed
 from zajil.db.tables.deliveries import ACKNOWLEDGED, DEAD, DELIVERY_TABLES, SKIPPED
 from zajil.engine.log import event_search, places
 from zajil.engine.log.filters import Filter, in_code_class, in_period
-from zajil.engine.queue import workers
 
 _Query: TypeAlias = Select[*tuple[Any, ...]]
 
@@ -205,6 +204,14 @@ def count(conn: Connection, filter: Filter, *, most: int | None = None) -> int:
     return sum(conn.execute(select(func.count()).select_from(it.subquery())).scalar_one() for it in found)
 
 
+def count_up_to(conn: Connection, filter: Filter, most: int) -> int:
+    total = 0
+    for scan in _index_scans(conn, filter):
+        some = _from(scan.table, literal_column("1")).where(*scan.conditions).limit(most - total)
+        total += conn.execute(select(func.count()).select_from(some.subquery())).scalar_one()
+    return total
+
+
 def summary(conn: Connection, filter: Filter) -> list[DeliveryCount]:
     """Failed tests are left out, since they are not dead letters."""
     found: list[DeliveryCount] = []
@@ -328,20 +335,13 @@ _TOTALS = f"""
     SELECT
         coalesce(sum(CASE WHEN enabled THEN open END), 0) AS pending,
         coalesce(sum(CASE WHEN NOT enabled THEN open END), 0) AS held,
-        coalesce(sum(dead), 0) AS dead,
-        min(CASE WHEN enabled THEN due_at END) AS oldest_due_at,
-        (SELECT min(due_at) FROM queue WHERE phase = 'polled') AS next_expiry_at,
-        (SELECT min(due_at) FROM queue WHERE phase = 'scheduled') AS next_scheduled_at
+        coalesce(sum(dead), 0) AS dead
     FROM (
         SELECT
             e.disabled_at IS NULL AS enabled,
             (SELECT count(*) FROM queue d WHERE d.account_key = a.key AND d.endpoint_key = e.key) AS open,
             (SELECT count(*) FROM deliveries d WHERE d.endpoint_key = e.key AND d.outcome = {DEAD}
-                AND NOT d.test) AS dead,
-            -- An ordered delivery's first attempt has also waited for those ahead of it.
-            (SELECT CASE WHEN d.seq IS NOT NULL AND coalesce(d.step, d.crashes) IS NULL THEN d.queued_at
-                ELSE d.due_at END FROM queue d WHERE d.endpoint_key = e.key AND d.phase = 'queued'
-                AND NOT {workers.ALIVE.format("d.lease_token >> 32")} ORDER BY d.due_at LIMIT 1) AS due_at
+                AND NOT d.test) AS dead
         FROM endpoints e JOIN accounts a ON a.id = e.account_id WHERE e.deleted_at IS NULL) each_endpoint"""
 
 
@@ -349,11 +349,8 @@ class Totals(NamedTuple):
     pending: int
     held: int
     dead: int
-    oldest_due_at: Micros | None
-    """It is in the future when nothing is due yet."""
 
 
 def totals(conn: Connection) -> Totals:
-    """Count across all accounts. With no worker running, overdue scheduled deliveries stay so, and count too."""
-    pending, held, dead, *times = conn.exec_driver_sql(_TOTALS).one()
-    return Totals(pending, held, dead, min((time for time in times if time is not None), default=None))
+    """Count across all accounts."""
+    return Totals._make(conn.exec_driver_sql(_TOTALS).one())

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select, text
+from sqlalchemy import ColumnElement, Connection, Table, func, select, text
 
 from zajil.core.clock import SECOND, Micros
 from zajil.core.ids import first_id_at
@@ -16,35 +16,34 @@ from zajil.db.tables.deliveries import ACKNOWLEDGED, DEAD
 from zajil.engine.log import places
 
 
-def counts_between(
-    conn: Connection, scope: Scope, spans: Sequence[tuple[Micros, Micros]]
-) -> list[tuple[int, int, int]]:
-    """Return `(delivered, pending, dead)` for the deliveries made in each span, whose ends are whole seconds."""
+def pending_between(conn: Connection, scope: Scope, spans: Sequence[tuple[Micros, Micros]]) -> list[int]:
+    """Return how many of the deliveries made in each span are unfinished."""
     ranges = [(first_id_at("dlv", start), first_id_at("dlv", end)) for start, end in spans]
     pending = select(*(func.count().filter(queue.c.id >= first, queue.c.id < end) for first, end in ranges))
-    own = _own(conn, deliveries, scope)
-    in_span = deliveries.c.id_second >= bindparam("start"), deliveries.c.id_second < bindparam("end")
-    delivered = places.outcomes(conn, own[0], lowest=ACKNOWLEDGED)
-    finished = select(_without_tests(delivered, *own, *in_span), _without_tests([DEAD], *own, *in_span))
-    counts = []
-    for (start, end), waiting in zip(spans, conn.execute(pending.where(*_own(conn, queue, scope))).one(), strict=True):
-        done, dead = conn.execute(finished, {"start": math.ceil(start / SECOND), "end": math.ceil(end / SECOND)}).one()
-        counts.append((done, waiting, dead))
-    return counts
+    return list(conn.execute(pending.where(*_own(conn, queue, scope))).one())
 
 
-def _without_tests(outcomes: Sequence[int], *conditions: ColumnElement[bool]) -> ColumnElement[int]:
-    """Tests are counted in their own index and subtracted, so that no row has to be read."""
+def dead_letters_since(conn: Connection, scope: Scope, since: Micros) -> int:
+    made_since = deliveries.c.id_second >= math.ceil(since / SECOND)
+    return conn.execute(select(_dead_letters(*_own(conn, deliveries, scope), made_since))).scalar_one()
+
+
+def _dead_letters(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
+    """Failed tests are counted in their own index and subtracted, so that no row has to be read."""
     count = select(func.count()).select_from(deliveries).where(*conditions)
-    tests = count.where(text("test"), unindexed(deliveries.c.outcome).in_(outcomes))
-    return count.where(deliveries.c.outcome.in_(outcomes)).scalar_subquery() - tests.scalar_subquery()
+    tests = count.where(text("test"), unindexed(deliveries.c.outcome) == DEAD)
+    return count.where(deliveries.c.outcome == DEAD).scalar_subquery() - tests.scalar_subquery()
 
 
 def _own(conn: Connection, table: Table, scope: Scope) -> list[ColumnElement[bool]]:
-    """The first of these conditions names the account, and the others hide what is private."""
+    """The first of these conditions names the account, and the others hide what its lists do."""
+    # A large endpoint's deliveries take a while to erase.
+    deleted = endpoints.c.account_id == scope.account_id, endpoints.c.deleted_at.is_not(None)
+    deleted_keys = conn.scalars(select(endpoints.c.key).where(*deleted)).all()
     key = conn.scalar(select(accounts.c.key).where(accounts.c.id == scope.account_id))
     return [
         table.c.account_key == (key or 0),
+        *([unindexed(table.c.endpoint_key).not_in(deleted_keys)] if deleted_keys else []),
         *privacy.visible(conn, scope.sees_private, table.c.type),
         *private_endpoints.visible_by_key(conn, scope, table.c.endpoint_key),
     ]
@@ -68,7 +67,7 @@ def outstanding(conn: Connection, scope: Scope) -> Outstanding:
     figures = select(
         count.scalar_subquery(),
         held.where(in_account, endpoints.c.disabled_at.is_not(None)).scalar_subquery(),
-        _without_tests([DEAD], *_own(conn, deliveries, scope)),
+        _dead_letters(*_own(conn, deliveries, scope)),
         select(func.min(first.scalar_subquery())).where(in_account).scalar_subquery(),
     )
     open, held_count, dead, oldest_open_at = conn.execute(figures).one()

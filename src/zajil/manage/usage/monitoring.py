@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import get_args
 
 from prometheus_client import generate_latest
 from sqlalchemy import Connection
@@ -17,7 +18,7 @@ from zajil.core.ids import Ids
 from zajil.core.roles import Actor
 from zajil.db import installation
 from zajil.db.engines.database import Database
-from zajil.engine import deliveries, events, outbox
+from zajil.engine import ReceiversReason, delays, deliveries, events, outbox
 from zajil.infra.metrics import Metrics
 
 _PROBE_SECONDS = 3
@@ -70,12 +71,22 @@ class Monitoring:
         with suppress(Unavailable, Overloaded, TimeoutError):
             async with asyncio.timeout(_PROBE_SECONDS):
                 totals = await self.db.admin_read(_SCRAPERS, deliveries.totals)
+                await self._measure_delays()
                 if self.db.is_shared:
                     metrics.outbox_oldest.set(await self.db.admin_read(_SCRAPERS, outbox.oldest_age) / SECOND)
             metrics.backlog.labels("pending").set(totals.pending)
             metrics.backlog.labels("held").set(totals.held)
             metrics.dead_letters.set(totals.dead)
-            now = self.clock.now()
-            metrics.oldest_due.set(max(0, now - (totals.oldest_due_at or now)) / SECOND)
             metrics.database_read_at = time.monotonic()
         return generate_latest(await metrics.of_every_worker() if metrics.of_every_worker else metrics.registry)
+
+    async def _measure_delays(self) -> None:
+        def read(conn: Connection) -> tuple[list[delays.Delay], int]:
+            now = self.clock.now()
+            return delays.of_endpoints(conn, now=now), delays.of_timers(conn, now=now)
+
+        late, of_timers = await self.db.admin_read(_SCRAPERS, read)
+        self.metrics.oldest_due.set(max([of_timers, *(it.for_zajil for it in late)]) / SECOND)
+        for reason in get_args(ReceiversReason):
+            longest = max((it.for_receiver for it in late if it.receivers_reason == reason), default=0)
+            self.metrics.oldest_receiver_wait.labels(reason).set(longest / SECOND)

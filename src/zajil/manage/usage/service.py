@@ -96,7 +96,7 @@ def list_delays(tx: Transaction, endpoints: Endpoints, query: DelayQuery) -> Del
     scope = tx.actor.require_staff()
     late = [it for it in delays.of_endpoints(tx.conn, now=tx.now)[: query.limit] if it.total >= _SHORTEST_DELAY]
     rows = endpoint_queries.get_many(tx.conn, scope, [it.endpoint_id for it in late])
-    urls = {row.id: endpoints.view(tx.actor, row, now=tx.now).url for row in rows}
+    urls = {row.id: endpoints.view(tx, row).url for row in rows}
     return DelayedEndpoints(
         data=[
             DelayedEndpoint(
