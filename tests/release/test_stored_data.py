@@ -3,12 +3,13 @@
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from tests.release import features, saved
 from tests.support.injected import FakeClock
 from zajil.core.clock import SECOND
 from zajil.db import partitions
-from zajil.db.engines.schema import VERSION_TABLE, revisions
+from zajil.db.engines.schema import MIGRATIONS, VERSION_TABLE, revisions
 from zajil.db.tables import metadata
 from zajil.verify import SCHEMES, verify
 
@@ -90,8 +91,16 @@ def test_the_first_release_is_saved_and_its_migration_is_kept():
 async def test_the_migrations_build_the_schema_that_the_code_describes(zajil):
     of_partitions = {"kept", *(f"{it}_{part}" for it in partitions.TABLES for part in ("kept", "recent", "default"))}
 
+    retired = {
+        name for it in ScriptDirectory(MIGRATIONS).walk_revisions() for name in getattr(it.module, "retired", ())
+    }
+
+    def is_described(name, kind, parents):
+        table = parents.get("table_name")
+        return name not in of_partitions and retired.isdisjoint([name, f"{table}.{name}", f"{table}:{name}"])
+
     def differences(conn):
-        options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: name not in of_partitions}
+        options = {"version_table": VERSION_TABLE, "include_name": is_described}
         return compare_metadata(MigrationContext.configure(conn, opts=options), metadata)
 
     assert await zajil.db.read(differences) == []
