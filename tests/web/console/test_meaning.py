@@ -52,6 +52,8 @@ async def test_a_secret_is_masked_and_outlasts_a_mistake_in_another_field(zajil,
     ]:
         refused = await (await operator.open(path)).send(**{name: "typed-once"}, **mistake)
         assert refused.status_code == 422 and f'name="{name}" type="password" value="typed-once"' in refused.text
+    refused = await (await operator.open(f"{NEW_ENDPOINT}?kind=kafka")).send(**{"credentials.key": "typed-once"})
+    assert OpenForm(operator, refused).values["credentials.key"] == ["typed-once"]
     assert "mistyped" not in (await (await user()).post("/sign-in", key="mistyped")).text
 
 

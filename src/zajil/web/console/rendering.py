@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import escape
 
 from zajil.core import colours
+from zajil.destinations.kinds import KINDS
 from zajil.infra.i18n import Locale, renamed, translations
 from zajil.infra.settings.portal import Portal
 from zajil.web.console import formatting, mistakes, payloads, wording
@@ -78,6 +79,7 @@ def environment(locale: Locale, brand_name: str | None = None) -> Environment:
         "mistakes": mistakes,
         "endpoint_settings": SETTINGS,
         "endpoint_labels": LABELS,
+        "kind_titles": {name: listing.title for name, listing in KINDS.items()},
     }
     templates.filters |= {
         "code": formatting.code,
