@@ -71,7 +71,7 @@ class Publisher:
         price, downgraded = '"price": 1.10', None
         if type in self.versioned_types and self._chance.random() < 0.5:
             price = '"total": {"price": 1.10}'
-            downgraded = f'{{"serial":{serial},"price":1.10,"name":"زاجل","padding":"{padding}","chance":'.encode()
+            downgraded = f'{{"serial":{serial},"price":1.1,"name":"زاجل","padding":"{padding}","chance":'.encode()
         data = f'{{"serial": {serial}, {price}, "name": "زاجل", "padding": "{padding}"}}'
         return Event(serial, type, f"{self._name}-{self._chance.randrange(2)}", data.encode(), downgraded)
 
