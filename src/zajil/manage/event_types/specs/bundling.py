@@ -65,7 +65,7 @@ class Bundler:
             return [self._copy(item) for item in node.items()]
         if not isinstance(node.value, dict):
             return node.value
-        refers, copy = isinstance(node["$ref"].value, str), {}
+        refers, copy = isinstance(node["$ref"].value, str), dict[str, Any]()
         for keyword, member in node.members().items():
             if keyword in ("$dynamicRef", "$recursiveRef"):
                 member.refuse(f"{keyword} cannot be moved out of its document. Write $ref.")

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from zajil.manage.event_types.specs.references import Node, References
+
+_Listed: TypeAlias = tuple[Node, Node, str]
+"""A message of AsyncAPI, the operation or channel that lists it, and the name of that."""
 
 _METHODS = ("post", "put", "patch", "get", "delete")
 _JSON_SCHEMA_FORMAT = re.compile(r"application/(schema|vnd\.aai\.asyncapi|vnd\.oai\.openapi)|$")
@@ -47,7 +51,8 @@ def in_asyncapi(references: References) -> tuple[list[Message], int]:
     A document in which it sends none is written from the receiver's side, or is a library. All of those count.
     """
     root, follow = references.root, references.follow
-    sent, others = [], []
+    sent: list[_Listed] = []
+    others: list[_Listed] = []
     for name, channel in follow(root["channels"]).members().items():
         channel = follow(channel)
         # In version 2, the verb is what others may do, so they subscribe to what the application sends.
@@ -63,7 +68,7 @@ def in_asyncapi(references: References) -> tuple[list[Message], int]:
         sent += [(each, operation, name) for each in given]
     library = [(each, each, "") for each in follow(root["components"]["messages"]).members().values()]
     # One message may travel on several channels.
-    chosen = {}
+    chosen: dict[object, _Listed] = {}
     for each, around, name in sent or others or library:
         chosen.setdefault(follow(each).key, (each, around, name))
     left_out = {follow(each).key for each, _, _ in others} - chosen.keys()
