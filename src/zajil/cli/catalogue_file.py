@@ -7,12 +7,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from zajil.cli.document_file import read_documents
-from zajil.cli.output import fail
+from zajil.cli.output import fail, note
 from zajil.cli.spec_file import types_in_spec
 from zajil.core.documents import Document, to_json
 from zajil.core.errors import Invalid
 from zajil.core.forms import EventType
 from zajil.core.validation import to_invalid
+from zajil.core.versions import FIRST_VERSION
 from zajil.engine.publish.catalogue import check_example_now, compile_schema
 from zajil.manage import event_types
 from zajil.manage.event_types.models import EventTypeForm, WrittenEventType
@@ -56,8 +57,10 @@ def _check(place: str, fields: Any) -> tuple[str, WrittenEventType]:
         if not isinstance(fields, dict) or fields.keys().isdisjoint(("name", "description")):
             raise Invalid(f"An event type is an object like {_LIKE}, and a document has an openapi or asyncapi line.")
         # So that what `zajil event-types list --json` prints can be imported elsewhere.
-        fields.pop("created_at", None)
-        fields.pop("archived", None)
+        for shown in ("created_at", "archived", "current_version"):
+            fields.pop(shown, None)
+        if fields.pop("newest_version", FIRST_VERSION) != FIRST_VERSION:
+            note(f"{place}: Left out the versions after the first. zajil export and zajil apply copy those.")
         if fields.pop("enforced", True) is False and fields.get("schema") is not None:
             reason = (
                 "Its schema only documents, and once imported it would refuse events. Remove one of the two fields."

@@ -35,7 +35,11 @@ class Bundler:
 
     def bundle(self, *nodes: Node) -> Any:
         """Return one schema that asks for all of these."""
-        copies = [self._copy(self._behind(node)) for node in nodes]
+        targets = list(map(self._behind, nodes))
+        for target in targets:
+            if not isinstance(target.value, dict | bool):
+                target.refuse('A schema is an object, like {"type": "object"}.')
+        copies = list(map(self._copy, targets))
         schema = copies[0] if len(copies) == 1 else {"allOf": copies}
         defs = {name: self.definition(name) for name in self.needed_by(schema)}
         return schema | {"$defs": defs} if defs else schema
