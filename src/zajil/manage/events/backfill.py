@@ -224,5 +224,5 @@ def _queue(
             failed=[to] if row.id in failed else (),
         )
     additions.insert(tx.conn, now=tx.now)
-    dead_letters.add_system_events(tx.conn, tx.journal, additions.dead)
+    dead_letters.record(tx.conn, tx.journal, additions.dead)
     return len(rows), additions.dead
