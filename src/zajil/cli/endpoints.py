@@ -1,5 +1,6 @@
 """`zajil endpoints`."""
 
+from contextlib import suppress
 from itertools import chain
 from typing import Annotated, Any
 
@@ -53,8 +54,14 @@ def show_(endpoint: Endpoint, as_json: AsJson = False) -> None:
 @app.command()
 def enable(endpoint: Endpoint, as_json: AsJson = False) -> None:
     """Enable an endpoint, and send what was held. To send its dead letters too, use recover."""
+    from zajil.client import ZajilError
+
     with connect() as zajil:
         show(zajil.change_endpoint(endpoint, enabled=True), as_json, only=("id", "enabled"))
+        # It is enabled, whether or not this key may count its dead letters.
+        with suppress(ZajilError):
+            if dead := zajil.recover_endpoint(endpoint, dry_run=True).dead:
+                note(f"That leaves {counted(dead, 'dead letter')}. To send all: zajil endpoints recover {endpoint}")
 
 
 @app.command()

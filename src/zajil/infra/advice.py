@@ -129,13 +129,16 @@ _BY_STATUS_CODE = {
 }
 
 
+_TOO_SLOW = CAUSES["timeout"]._replace(advice=N_("Have it answer 2xx at once, and do slow work afterwards."))
 _UNREACHED = Explanation(
     N_("No connection was made in time"), N_("Check the host and the port, and that no firewall drops the packets.")
 )
 # The causes that mean something else for each kind of endpoint. Every other kind is a queue or a bucket.
 _BY_KIND = {
     "http": {
-        "timeout": CAUSES["timeout"]._replace(advice=N_("Have it answer 2xx at once, and do slow work afterwards."))
+        "timeout": CAUSES["timeout"]._replace(
+            advice=N_("Check that it can be reached, and that it answers 2xx before it does slow work.")
+        )
     },
     "polling": {
         "timeout": Explanation(
@@ -167,15 +170,15 @@ _BY_REPLY = {
 
 
 def explain_cause(
-    cause: str, status_code: int | None, kind: str | None = None, *, reply: str = "", was_reached: bool = True
+    cause: str, status_code: int | None, kind: str | None = None, *, reply: str = "", was_reached: bool | None = None
 ) -> Explanation:
     """The more that is given of the endpoint and the attempt, the more exact the advice."""
     if cause == "http_status":
         said = next((said for codes, said in _BY_STATUS_CODE.items() if status_code in codes), CAUSES[cause])
         hints = (advice for words, advice in _BY_REPLY.items() if re.search(words, reply, re.IGNORECASE))
         return said._replace(advice=next(hints, said.advice)) if status_code in (400, 401, 403, 422) else said
-    if cause == "timeout" and kind == "http" and not was_reached:
-        return _UNREACHED
+    if cause == "timeout" and kind == "http" and was_reached is not None:
+        return _TOO_SLOW if was_reached else _UNREACHED
     return (_BY_KIND.get(kind, _FOR_A_QUEUE) if kind else {}).get(cause, CAUSES[cause])
 
 

@@ -178,9 +178,9 @@ async def test_one_action_sends_all_that_was_missed_and_nothing_else(zajil, rece
 
 @on_sqlite
 async def test_arabic_mail_gives_the_cause_and_leads_to_the_operators_own_page(start, receiver):
-    portal = '[portal]\nname = "Souq"\nmail_link = "https://souq.example/{account}/hooks?open={endpoint}"'
+    portal = {"name": "Souq", "mail_link": "https://souq.example/{account}/hooks?open={endpoint}"}
     async with Mailbox() as mailbox:
-        zajil = await start(toml=portal, **mailbox.settings)
+        zajil = await start(portal=portal, **mailbox.settings)
         await zajil.account(locale="ar", admin_emails=["ops@acme.example"])
         await zajil.endpoint(receiver.url, id="shop", description="<b>{link}</b>", transformation=THROWS)
         await publish(zajil)

@@ -86,7 +86,9 @@ async def test_a_key_made_in_a_portal_reaches_only_the_listed_sections_on_every_
     for route, rule in RULES.items():
         if "owner" in rule.roles:
             response = await send(zajil, route, *await tenant.request_for(route), key)
-            if any(word in route for word in ("/endpoints", "/previews", "/webhook-secret", "/keys")):
+            is_listed = any(word in route for word in ("/endpoints", "/previews", "/webhook-secret", "/keys"))
+            # Recovering an endpoint replays dead letters.
+            if is_listed and not route.endswith("/recover"):
                 assert response.is_success, (route, response.text)
             else:
                 assert refusal(response)[:2] == (403, "not_offered"), route

@@ -66,7 +66,7 @@ async def test_no_route_of_either_dialect_or_the_console_shows_an_account_its_ev
     await add_type(zajil)
     pushed = (await zajil.endpoint(receiver.url, profile="rolchat", event_types=[TYPE]))["id"]
     polled = (await zajil.post("/accounts/acme/endpoints", kind="polling", event_types=[TYPE]))["id"]
-    watcher = (await zajil.endpoint(receiver.url, event_types=["zajil.*"]))["id"]
+    watcher = (await zajil.endpoint(receiver.url, event_types=["zajil.delivery.*"]))["id"]
     await ask(zajil, "POST /app/acme/msg", {"eventType": TYPE, "payload": {"risk": PAYLOAD}, "eventId": "its-uid"})
     await zajil.settle()
     await zajil.run_jobs()
