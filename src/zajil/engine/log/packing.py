@@ -22,6 +22,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from pydantic_core import to_json
 
 from zajil.core.deliveries import MASK, Attempt, Timings
+from zajil.core.versions import VERSION_HEADER
 
 _PLAIN, _TEMPLATED = b"p", b"t"
 # A hash need only tell apart the few templates of one endpoint.
@@ -30,7 +31,7 @@ _NUMBER = struct.Struct("<I")
 # The lowest four flags say which timings follow.
 _SIGNED_WITH_PREVIOUS, _HAS_ERROR = 16, 32
 
-_CONSTANT_HEADERS = frozenset({"Content-Type", "Accept", "User-Agent"})
+_CONSTANT_HEADERS = frozenset({"Content-Type", "Accept", "User-Agent", VERSION_HEADER})
 # It matches only the spellings that encoding the bytes again gives back.
 _COMPACT = re.compile(
     r"([1-3][0-9]{9})|(|\w{1,12}[,=])"

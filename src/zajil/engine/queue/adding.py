@@ -95,7 +95,7 @@ class Additions:
         places = ordering.join(conn, [ordering.group_of(delivery) for delivery in self.deliveries])
         plain, detailed = [], []
         for delivery, (phase, seq) in zip(self.deliveries, places, strict=True):
-            if seq is delivery.run_url is delivery.event.version is None and delivery.id not in self.regrouped:
+            if seq is None and not (delivery.run_url or delivery.event.version or delivery.id in self.regrouped):
                 plain.append(_row(delivery, phase))
             else:
                 delivery.seq = seq

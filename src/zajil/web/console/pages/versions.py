@@ -98,7 +98,7 @@ class VersionPages:
 
     async def deprecate(self, visit: Visit) -> Response:
         shown = await _version_to_change(visit)
-        form = visit.form({"sunset_date": shown.sunset_date and shown.sunset_date.isoformat()})
+        form = visit.form({"sunset_date": shown.sunset_date.isoformat() if shown.sunset_date else None})
         if visit.is_post:
             with form.checking():
                 sunset_date = _read_date(form) if form.text("sunset_date") or not shown.sunset_date else None
