@@ -2,13 +2,16 @@
 #   docker build --file deploy/Dockerfile --tag zajil .
 #   docker run --publish 127.0.0.1:8700:8700 --volume zajil:/data zajil
 
-FROM python:3.11-slim AS build
+# Any image with Python 3.11 or later as `python`, and with `useradd`.
+ARG BASE=docker.io/library/python:3.11-slim
+
+FROM $BASE AS build
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
 COPY packages /source/packages
 RUN python -m venv /opt/zajil && /opt/zajil/bin/pip install --no-cache-dir '/source[aws,kafka,otel,rabbitmq]'
 
-FROM python:3.11-slim
+FROM $BASE
 RUN useradd --uid 10001 --home-dir /data zajil && install --directory --owner zajil --mode 0700 /data
 COPY --from=build /opt/zajil /opt/zajil
 ENV PATH=/opt/zajil/bin:$PATH ZAJIL_HOST=0.0.0.0 ZAJIL_DATA_DIR=/data

@@ -9,12 +9,14 @@ from typing import NoReturn
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zajil"
 
 
 def require_program(name: str) -> str:
     """Return the path of a program. Debian keeps servers in /usr/sbin, which a user's PATH may lack."""
-    found = shutil.which(name) or shutil.which(name, path="/usr/sbin")
-    return found or _missing(f"{name} is not installed")
+    elsewhere = os.pathsep.join(["/usr/sbin", *map(str, CACHE.glob("*/bin"))])
+    found = shutil.which(name) or shutil.which(name, path=elsewhere)
+    return found or _missing(f"{name} is not installed: run scripts/install-programs")
 
 
 def require_shared(relative_path: str) -> Path:
@@ -25,6 +27,11 @@ def require_shared(relative_path: str) -> Path:
 
 def require_path(path: Path, remedy: str) -> Path:
     return path if path.exists() else _missing(f"{path} is absent: {remedy}")
+
+
+def require_root() -> None:
+    if os.geteuid() != 0:
+        _missing("This needs root")
 
 
 def free_port() -> int:

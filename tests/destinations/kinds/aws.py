@@ -4,14 +4,12 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
 import time
 import uuid
 from contextlib import contextmanager
-from pathlib import Path
 
 import aiohttp
 import boto3
@@ -23,7 +21,7 @@ from botocore.config import Config
 from botocore.credentials import Credentials
 
 from tests.destinations.kinds.kit import Arrived, Service
-from tests.support.programs import free_port, require_path
+from tests.support.programs import free_port, require_program
 from tests.support.receiver import RecordingReceiver
 
 REGION = "eu-west-1"
@@ -162,8 +160,7 @@ def eventbridge_service(moto, moto_port, sqs):
 @pytest.fixture(scope="session")
 def seaweed_port(tmp_path_factory):
     folder = tmp_path_factory.mktemp("seaweed")
-    fetched = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zajil/seaweedfs/bin/weed"
-    weed = shutil.which("weed") or require_path(fetched, "run scripts/fetch-seaweedfs")
+    weed = require_program("weed")
     # It makes a missing bucket for an admin, so the customer is not one.
     identities = [
         {"name": name, "credentials": [{"accessKey": id, "secretKey": KEY["secret_access_key"]}], "actions": actions}
