@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # `client`, `verify` and `outbox` are written in packages/zajil-client, and the server's wheel carries them in
 # `_bundled`. That copy comes first, so installing or removing any version of zajil-client cannot change the server.
