@@ -38,6 +38,13 @@ groups:
         annotations:
           summary: A due delivery has waited over an hour for its receiver. `zajil delays` says whose it is.
 
+      - alert: ZajilEndpointsUnsupported
+        expr: sum(max_over_time(zajil_endpoints_unsupported[2m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Deliveries wait for a newer Zajil, or for a profile in zajil.toml. The log names the endpoints.
+
       - alert: ZajilMostAttemptsFailing
         expr: >
           sum(rate(zajil_attempts_total{outcome!="success"}[5m])) / sum(rate(zajil_attempts_total[5m])) > 0.5

@@ -129,3 +129,11 @@ tests:
       - {series: 'zajil_consumer_rejected_total{consumer="a"}', values: 0 0 1x5}
     promql_expr_test:
       - {expr: *firing, eval_time: 3m, exp_samples: [{labels: '{alertname="ZajilConsumerRejects"}', value: 1}]}
+
+  - name: an upgrade was left half done
+    interval: 1m
+    input_series:
+      - *up
+      - {series: zajil_endpoints_unsupported, values: 0x40 2x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1h, exp_samples: [{labels: '{alertname="ZajilEndpointsUnsupported"}', value: 1}]}

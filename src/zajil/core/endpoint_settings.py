@@ -192,6 +192,9 @@ class Credentials(OtherCredentials, HttpCredentials):
 OPERATOR_ONLY = frozenset({"internal", "all_accounts"})
 """The settings that an account may never set."""
 
+ROUTING = frozenset({"group_ids", "source_ids", "event_versions"})
+"""The settings that are read when an event is routed, apart from those that have a column."""
+
 _PARTS_OF_KIND: dict[str, tuple[type[Form], ...]] = {
     "http": (HttpDestination, SendingLimits, HttpCredentials),
     "polling": (),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from zajil.core.endpoint_settings import Batch, Credentials, Setting, Settings, settings_of
+from zajil.core.endpoint_settings import ROUTING, Batch, Credentials, Setting, Settings, settings_of
 from zajil.core.rawjson import Raw
 from zajil.db.tables import endpoint_revisions, endpoints
 from zajil.infra.crypto import Unreadable, Vault
@@ -19,6 +19,8 @@ WITH_REVISIONS = endpoints.join(
     (endpoint_revisions.c.endpoint_id == endpoints.c.id) & (endpoint_revisions.c.number == endpoints.c.revision),
 )
 
+# A revision lists under this name those of its settings that routing reads.
+_ROUTED_BY = "$routed_by"
 _SETTINGS = {setting.name: setting for setting in settings_of(Settings)}
 
 
@@ -46,7 +48,15 @@ def to_revision(values: Mapping[str, Any]) -> str:
     Changing a setting's default therefore changes stored endpoints too, unless a migration writes the old one out.
     """
     names = (name for name in _SETTINGS if name in values and name not in IN_COLUMNS)
-    return json.dumps({name: _encoded(values[name]) for name in names if values[name] != _SETTINGS[name].default})
+    stored = {name: _encoded(values[name]) for name in names if values[name] != _SETTINGS[name].default}
+    routed_by = sorted(ROUTING & stored.keys())
+    return json.dumps(stored | {_ROUTED_BY: routed_by} if routed_by else stored)
+
+
+def routing_settings(revision: str) -> tuple[dict[str, Any], bool]:
+    """Return the settings that routing may read, and whether a newer Zajil would read any besides."""
+    stored = json.loads(revision)
+    return {name: stored[name] for name in ROUTING & stored.keys()}, not ROUTING.issuperset(stored.get(_ROUTED_BY, ()))
 
 
 def to_sealed(values: Mapping[str, Any], vault: Vault) -> dict[str, Sealed]:
@@ -64,7 +74,9 @@ def to_sealed(values: Mapping[str, Any], vault: Vault) -> dict[str, Sealed]:
 
 def stored_settings(columns: Mapping[Any, Any]) -> dict[str, Any]:
     """Gather the settings of a row of `WITH_REVISIONS`. Any that is left out has its default."""
-    return {**json.loads(columns["settings"]), **{it: columns[it] for it in IN_COLUMNS if columns[it] is not None}}
+    stored: dict[str, Any] = json.loads(columns["settings"])
+    stored.pop(_ROUTED_BY, None)
+    return stored | {it: columns[it] for it in IN_COLUMNS if columns[it] is not None}
 
 
 def unknown_among(names: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from zajil.engine.deliver.redaction import KEPT_BYTES, Redactor, spelt_by_code
 from zajil.engine.deliver.render import Unsendable, render
 from zajil.engine.deliver.sender import Sender, explain, shown_headers
 from zajil.engine.deliver.transforming import LazyTransformer
+from zajil.engine.deliver.unknown import first_unknown
 from zajil.engine.intake import queries as outbox
 from zajil.engine.intake.arrival import Arrival
 from zajil.engine.intake.drain import storable

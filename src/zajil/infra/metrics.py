@@ -79,6 +79,9 @@ class Metrics:
         )
         self.died = Counter("zajil_deliveries_died", "Deliveries whose last attempt failed.", registry=registry)
         self.in_flight = Gauge("zajil_attempts_in_flight", "Attempts under way here.", registry=registry)
+        self.unsupported = Gauge(
+            "zajil_endpoints_unsupported", "Endpoints whose deliveries this process cannot send.", registry=registry
+        )
         self.backlog = Gauge("zajil_backlog", "Deliveries not yet finished.", ["status"], registry=registry)
         self.oldest_due = Gauge(
             "zajil_oldest_due_age_seconds", "The longest that a due delivery has waited for Zajil.", registry=registry

@@ -77,33 +77,13 @@ async def test_nothing_is_kept_of_earlier_settings_and_credentials(zajil, receiv
     changed = await zajil.patch("/endpoints/crm", description="second words", headers={})
     assert changed["group_ids"] == ["a"]
     [(number, settings)] = await zajil.sql("SELECT number, settings FROM endpoint_revisions")
-    assert (number, json.loads(settings)) == (2, {"description": "second words", "group_ids": ["a"]})
+    assert (number, json.loads(settings)) == (
+        2,
+        {"description": "second words", "group_ids": ["a"], "$routed_by": ["group_ids"]},
+    )
     assert await zajil.sql("SELECT name FROM endpoint_credentials") == []
 
     await zajil.patch("/endpoints/crm", headers={"X-Key": "2"})
     await zajil.call("DELETE", "/endpoints/crm")
     for table in ("revisions", "credentials", "health"):
         assert await zajil.sql(f"SELECT count(*) FROM endpoint_{table}") == [(0,)]
-
-
-@pytest.mark.parametrize(
-    "newer",
-    [
-        """UPDATE endpoint_revisions SET settings = '{"newer": 1}' WHERE endpoint_id = 'held'""",
-        "UPDATE endpoint_credentials SET name = 'newer' WHERE endpoint_id = 'held'",
-    ],
-    ids=["setting", "credential"],
-)
-async def test_an_endpoint_with_a_setting_from_a_newer_version_is_neither_sent_to_nor_changed(zajil, receiver, newer):
-    for id in ("held", "plain"):
-        await zajil.endpoint(receiver.url, id=id, headers={"X-Key": "1"})
-    await zajil.sql(newer)
-    await zajil.publish()
-    await zajil.settle()
-    found = {it["endpoint_id"]: (it["status"], it["attempt_count"]) for it in await zajil.deliveries()}
-    assert found == {"held": ("pending", 0), "plain": ("delivered", 1)}
-
-    assert (await zajil.get("/endpoints/held"))["url"] == receiver.url
-    change = await zajil.http.patch("/endpoints/held", json={"description": "noted"})
-    for refused in (change, await zajil.http.post("/endpoints/held/test", json={})):
-        assert (refused.status_code, refused.json()["code"]) == (409, "unknown_setting")

@@ -1,8 +1,10 @@
 """The endpoints that this worker has sent to lately. An entry is valid for one version of its account."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import partial
 from random import Random
+from time import monotonic
 
 from cachetools import LRUCache, TTLCache
 from sqlalchemy import Connection
@@ -30,6 +32,12 @@ class EndpointCache:
         self.cached: LRUCache[str, Endpoint] = LRUCache(CACHED_BYTES, getsizeof=_weight)
         # The account's version at which each could not be read. An entry expires, so the warning is repeated.
         self._unreadable: TTLCache[str, int] = TTLCache(_UNREADABLE_KEPT, _UNREADABLE_FOR_SECONDS)
+        self._held_until: deque[float] = deque(maxlen=_UNREADABLE_KEPT)
+
+    def count_unreadable(self) -> int:
+        """Roughly how many endpoints have deliveries that wait for another release. Any thread may ask."""
+        now = monotonic()
+        return sum(until > now for until in self._held_until.copy())
 
     def current(self, conn: Connection, wanted: Iterable[EndpointLimits]) -> dict[str, Endpoint]:
         """Return these endpoints as they are now. The deliveries of one that is left out wait for a later claim.
@@ -56,6 +64,8 @@ class EndpointCache:
         versions = {it.endpoint_id: it.version for it in stale}
 
         def hold(id: str, reason: str) -> None:
+            if id not in self._unreadable:
+                self._held_until.append(monotonic() + _UNREADABLE_FOR_SECONDS)
             self._unreadable[id] = versions.pop(id)
             log.warning("deliveries wait: their endpoint's settings cannot be read", endpoint_id=id, error=reason)
 

@@ -10,9 +10,10 @@ from sqlalchemy import JSON, Connection, Text, bindparam, cast, delete, func, in
 from zajil.core.clock import Micros
 from zajil.core.profiles import LARGEST_BODY, Profiles
 from zajil.core.secrets import Secret
-from zajil.db.endpoint_settings import IN_COLUMNS, WITH_REVISIONS, stored_settings, unknown_among
+from zajil.db.endpoint_settings import IN_COLUMNS, WITH_REVISIONS, stored_settings
 from zajil.db.tables import accounts, endpoint_credentials, endpoint_revisions, endpoints, secrets
 from zajil.engine.deliver.endpoint import Endpoint
+from zajil.engine.deliver.unknown import first_unknown
 from zajil.infra.crypto import Vault
 
 # JSON stays text until `Endpoint.settings` decodes it. Decoded here, one damaged value would fail the whole claim.
@@ -42,30 +43,31 @@ def load_endpoints(
     most_bytes: int | None = None,
     on_unreadable: Callable[[str, str], None] | None = None,
 ) -> dict[str, Endpoint]:
-    """Leave out those that are deleted, have an unknown profile, or whose settings take more than `most_bytes`.
+    """Leave out those that are deleted, or whose settings take more than `most_bytes`.
 
-    Those with a setting that this process cannot read are left out too. `on_unreadable` gets the id and the reason.
+    Those with a profile or a setting that this process cannot read are left out too, and given to `on_unreadable`
+    with the reason.
     """
     if not ids:
         return {}
     query = _ENDPOINTS if most_bytes is None else _SMALL_ENDPOINTS
     rows, credentials = {}, defaultdict[str, dict[str, bytes]](dict)
     for row in conn.execute(query, {"ids": list(ids), "most_bytes": most_bytes}):
-        if row.profile in profiles:
-            rows[row.id] = row
-            if row.name:
-                credentials[row.id][row.name] = row.sealed
+        rows[row.id] = row
+        if row.name:
+            credentials[row.id][row.name] = row.sealed
     # Secrets are read after the version that labels them, so they may be newer than it, but never older.
     own_secrets = of_endpoints(conn, list(rows))
     found = {}
     for id, row in rows.items():
-        profile, sealed = profiles[row.profile], credentials[id]
+        sealed = credentials[id]
         try:
-            stored = _readable_settings(row._mapping, sealed)
+            stored = _readable_settings(row._mapping, sealed, profiles, vault)
         except ValueError as error:
             if on_unreadable:
                 on_unreadable(id, str(error))
             continue
+        profile = profiles[row.profile]
         found[id] = Endpoint(
             id=id,
             key=row.key,
@@ -92,10 +94,14 @@ def load_endpoints(
     return found
 
 
-def _readable_settings(columns: Mapping[Any, Any], credentials: Collection[str]) -> dict[str, Any]:
+def _readable_settings(
+    columns: Mapping[Any, Any], sealed: Mapping[str, bytes], profiles: Profiles, vault: Vault
+) -> dict[str, Any]:
+    if columns["profile"] not in profiles:
+        raise ValueError(f"This process lacks the profile {columns['profile']!r}.")
     stored = stored_settings(columns)
-    if unknown := unknown_among([*stored, *credentials]):
-        raise ValueError(f"Only a newer Zajil knows the setting {unknown[0]!r}.")
+    if unknown := first_unknown(stored, sealed, vault):
+        raise ValueError(f"Only a newer Zajil knows this endpoint's {unknown!r}.")
     return stored
 
 

@@ -80,6 +80,7 @@ class Dispatcher:
         self._claim_ended = asyncio.Event()
         self._stopping = False
         self._publisher: Publisher | None = None
+        recorder.metrics.unsupported.set_function(endpoints.count_unreadable)
         recorder.metrics.in_flight.set_function(lambda: len(self._in_flight))
 
     def listen(self, wakeups: Wakeups, publisher: Publisher) -> None:

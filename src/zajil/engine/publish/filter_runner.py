@@ -10,7 +10,7 @@ from time import monotonic, thread_time
 
 from cachetools import LRUCache
 
-from zajil.core.errors import Overloaded
+from zajil.core.errors import Invalid, Overloaded
 from zajil.core.filters import FEWEST_STEPS, Filter, FilterFailed, Subject
 from zajil.core.matching import Subscription
 from zajil.infra.sandbox import filters as filter_helper
@@ -50,10 +50,10 @@ class FilterRunner:
         return recipients, frozenset(failed)
 
     async def verdict(self, account_id: str, filter: str, subject: Subject) -> bool | None:
-        """Return whether the filter matches, or `None` if it failed."""
+        """Return whether the filter matches, or `None` if it failed or is in a form that only a newer Zajil knows."""
         try:
             return await self.matches(account_id, filter, subject)
-        except FilterFailed:
+        except (FilterFailed, Invalid):
             return None
 
     async def matches(self, account_id: str, filter: str, subject: Subject) -> bool:

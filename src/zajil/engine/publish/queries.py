@@ -1,6 +1,6 @@
 """What publishing reads: accounts, their allowances, their endpoints' subscriptions, and the catalogue."""
 
-import json
+import re
 from collections.abc import Collection, Mapping
 from sys import intern
 from typing import Any, NamedTuple
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, select, text
 
 from zajil.core.clock import Micros
-from zajil.core.matching import Subscription
+from zajil.core.matching import EVERYTHING, SUBSCRIPTION_PATTERN, Subscription
 from zajil.core.profiles import Profiles
 from zajil.core.urls import origin
 from zajil.core.versions import FIRST_VERSION, title_of
 from zajil.db import event_versions
-from zajil.db.endpoint_settings import WITH_REVISIONS
+from zajil.db.endpoint_settings import WITH_REVISIONS, routing_settings
 from zajil.db.engines import locks
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import endpoint_revisions, endpoints, event_type_versions
@@ -21,9 +21,12 @@ from zajil.engine.log import places
 from zajil.engine.publish.catalogue import VersionedType
 from zajil.engine.queue.endpoint_limits import hold_accounts
 
+_is_known_pattern = re.compile(SUBSCRIPTION_PATTERN).match
+_FAILING_FILTER = "only a newer Zajil can route to this endpoint"
+
 _SUBSCRIPTIONS = select(
     *endpoints.c["id", "key", "position", "profile", "ordered", "event_types", "internal", "url", "filter"],
-    *endpoints.c["private_types", "all_accounts", "account_id"],
+    *endpoints.c["private_types", "all_accounts", "account_id", "passes_through"],
     endpoint_revisions.c.settings,
     places.account_key(endpoints.c.account_id).label("account_key"),
 ).select_from(WITH_REVISIONS)
@@ -112,18 +115,24 @@ def of_endpoints(conn: Connection, ids: Collection[str], profiles: Profiles) -> 
 
 
 def _subscription(row: Row[*tuple[Any, ...]], profiles: Profiles) -> Subscription:
-    settings = json.loads(row.settings)
+    """What this release cannot route, it must neither send nor drop.
+
+    So it gives the endpoint a filter that always fails. Each event that the endpoint may want then becomes a dead
+    letter, and a replay through a newer release decides.
+    """
+    settings, has_more = routing_settings(row.settings)
+    knows_types = all(map(_is_known_pattern, row.event_types))
     return Subscription(
         row.id,
         row.position,
         intern(row.profile),
         row.ordered,
-        tuple(row.event_types),
+        tuple(row.event_types) if knows_types else (*row.event_types, EVERYTHING),
         tuple(map(str, settings.get("group_ids", ()))),
         origin(row.url) if row.internal else None,
-        row.filter,
+        row.filter if knows_types and not has_more else _FAILING_FILTER,
         tuple(settings.get("source_ids", ())),
-        row.profile in profiles and profiles[row.profile].passes_through,
+        profiles[row.profile].passes_through if row.profile in profiles else bool(row.passes_through),
         tuple(name for name in row.private_types or () if name in row.event_types),
         bool(row.all_accounts),
         settings.get("event_versions"),

@@ -93,12 +93,11 @@ class FailedFilter(NamedTuple):
     id: str
     account_id: str
     event_id: str
-    filter: str | None
-    """The endpoint's filter as it is now."""
+    endpoint_id: str
 
 
 def whose_filter_failed(conn: Connection, ids: Collection[str]) -> list[FailedFilter]:
-    failed = select(*deliveries.c["id", "event_id"], *endpoints.c["account_id", "filter"])
+    failed = select(*deliveries.c["id", "event_id"], endpoints.c.account_id, endpoints.c.id.label("endpoint_id"))
     failed = failed.join_from(deliveries, endpoints, schedule.its_endpoint(deliveries))
     return fetch_all(conn, FailedFilter, failed.where(deliveries.c.id.in_(ids), deliveries.c.cause == "filter_failed"))
 

@@ -8,7 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from zajil.core.clock import Micros
 from zajil.core.deliveries import Phase, Status
 from zajil.core.errors import Conflict, Invalid
+from zajil.core.profiles import BUILT_IN
 from zajil.core.roles import Right, Scope
+from zajil.db import privacy
 from zajil.db.paging import Window
 from zajil.engine import (
     DeliveryRow,
@@ -18,7 +20,10 @@ from zajil.engine import (
     deliveries,
     delivery_changes,
     delivery_versions,
+    event_search,
     events,
+    miss_before_filter,
+    subscriptions,
 )
 from zajil.manage import lookups
 from zajil.manage.deliveries.models import BulkForm, BulkResult, DeliverySummary, delivery_view
@@ -132,10 +137,12 @@ class DeliveryCommands:
         for row in await caller.read(lambda tx: delivery_changes.whose_filter_failed(tx.conn, ids)):
             if account_id not in (None, row.account_id):
                 continue
-            if row.filter is None:
-                matches[row.id] = True
+            is_wanted, filter = await caller.read(_judge_before_filter, row.endpoint_id, row.event_id)
+            if not (is_wanted and filter):
+                if is_wanted is not None:
+                    matches[row.id] = is_wanted
             elif event := await in_version(row.event_id, wanted[row.id].number if row.id in wanted else None):
-                verdict = await self.filters.verdict(row.account_id, row.filter, events.subject_of(event))
+                verdict = await self.filters.verdict(row.account_id, filter, events.subject_of(event))
                 if verdict is not None:
                     matches[row.id] = verdict
         return matches
@@ -245,6 +252,22 @@ async def make_held_due(caller: Caller, account_id: str, endpoint_id: str) -> No
     held = Filter(account_id=account_id, endpoint_id=endpoint_id, statuses=["held"], phases=["queued"])
     async for rows in _batches(caller, replace(held, due_after=await caller.read(lambda tx: tx.now))):
         await caller.write(make_due, rows)
+
+
+def _judge_before_filter(tx: Transaction, endpoint_id: str, event_id: str) -> tuple[bool | None, str | None]:
+    """Return whether the endpoint wants the event, its filter aside, and that filter.
+
+    All of routing is asked again, since the release that routed the event may not have known all of its settings.
+    """
+    # Of any other profile, the endpoint's row says all that routing needs.
+    subscription = subscriptions.of_endpoints(tx.conn, [endpoint_id], BUILT_IN).get(endpoint_id)
+    if subscription is None or (event := events.get_many(tx.conn, [event_id]).get(event_id)) is None:
+        return None, None
+    # An event that names its endpoints was never theirs to choose.
+    if event.targeted:
+        return True, subscription.filter
+    alias = event_search.aliases(tx.conn, [event]).get(event_id)
+    return not miss_before_filter(subscription, event, alias, privacy.types(tx.conn)), subscription.filter
 
 
 async def _batches(caller: Caller, filter: Filter) -> AsyncIterator[list[DeliveryRow]]:

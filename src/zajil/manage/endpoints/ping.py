@@ -94,7 +94,7 @@ class EndpointTester:
     def load(self, tx: Transaction, row: EndpointRow) -> Endpoint:
         """Raise if this process does not know the endpoint's profile, or one of its settings."""
         profile_of(row, self.profiles)
-        row.require_known_settings()
+        row.require_known_settings(tx.vault)
         return lookups.found(load_endpoints(tx.conn, [row.id], self.profiles, tx.vault).get(row.id), "endpoint", row.id)
 
     async def deliver(

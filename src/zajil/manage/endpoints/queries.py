@@ -24,12 +24,12 @@ from zajil.db.endpoint_settings import (
     to_columns,
     to_revision,
     to_sealed,
-    unknown_among,
 )
 from zajil.db.keys import new_key
 from zajil.db.paging import Window, windowed, within
 from zajil.db.rows import fetch_all, fetch_one, select_as
 from zajil.db.tables import accounts, endpoint_credentials, endpoint_health, endpoint_revisions, endpoints, secrets
+from zajil.engine import first_unknown
 from zajil.infra.crypto import Vault
 
 
@@ -41,7 +41,7 @@ class EndpointRow(Settings):
     account_id: str
     position: str
     revision: int
-    unknown_settings: list[str]
+    stored: dict[str, Any] = Field(repr=False)
     header_names: list[str]
     variable_names: list[str] | None
     oauth2_summary: dict[str, Any] | None
@@ -92,10 +92,10 @@ class EndpointRow(Settings):
     def credentials(self, vault: Vault) -> StoredCredentials:
         return StoredCredentials(self.sealed, vault)
 
-    def require_known_settings(self) -> None:
+    def require_known_settings(self, vault: Vault) -> None:
         """A setting that this process cannot read may forbid a request, or be a credential that a change must clear."""
-        if self.unknown_settings:
-            reason = f"This endpoint has the setting {self.unknown_settings[0]!r}, which only a newer Zajil knows."
+        if unknown := first_unknown(self.stored, self.sealed, vault):
+            reason = f"Only a newer Zajil knows this endpoint's {unknown!r}."
             raise Conflict(f"{reason} Finish the upgrade, and try again.", code="unknown_setting")
 
 
@@ -146,7 +146,7 @@ def _row(columns: Mapping[Any, Any], credentials: Mapping[str, Sealed]) -> Endpo
     return EndpointRow.model_construct(
         **settings_in(stored),
         **{name: value for name, value in columns.items() if name in _STATE},
-        unknown_settings=unknown_among([*stored, *credentials]),
+        stored=stored,
         header_names=shown.get("headers", []),
         variable_names=shown.get("variables"),
         oauth2_summary=shown.get("oauth2"),
@@ -210,7 +210,7 @@ def create(conn: Connection, vault: Vault, values: Mapping[str, Any], **state: A
 
 def change_settings(conn: Connection, vault: Vault, row: EndpointRow, changes: Mapping[str, Any], **state: Any) -> None:
     """Replace the endpoint's revision with the next."""
-    row.require_known_settings()
+    row.require_known_settings(vault)
     number = row.revision + 1
     if changes.keys() & _RESHAPING:
         state["shape_version"] = (row.shape_version or 0) + 1

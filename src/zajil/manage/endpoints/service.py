@@ -107,6 +107,7 @@ class Endpoints:
             position=tx.ids.new("pos"),
             secret_set_at=tx.now if secret else None,
             public_key=public_key,
+            passes_through=profile.passes_through,
             private_types=private_types,
             created_at=tx.now,
         )
