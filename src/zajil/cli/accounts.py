@@ -34,7 +34,7 @@ class AccountOptions:
     admin_email: Annotated[list[str] | None, typer.Option(help="Who gets its notices. Repeat for more.")] = None
     locale: Annotated[str | None, keyword("The language of its mail: en or ar.")] = None
     max_endpoints: Annotated[str | None, _limit("The most endpoints that it may have.")] = None
-    max_events_per_second: Annotated[str | None, _limit("How fast it may publish, in each process.")] = None
+    max_events_per_second: Annotated[str | None, _limit("How fast it may publish.")] = None
     retention_days: Annotated[str | None, _limit("How long its events are kept, in place of the server's.")] = None
     uid: Annotated[str | None, typer.Option(help="A second name for it; '' removes it. For the operator.")] = None
     metadata: Annotated[list[str] | None, typer.Option(help="A note, like 'plan: gold'. Repeat for more.")] = None

@@ -17,7 +17,7 @@ class LimitsChange(Form):
 
     max_endpoints: int | None = Field(default=None, ge=0, le=1_000_000)
     max_events_per_second: float | None = Field(
-        default=None, ge=0.001, le=1_000_000, description="Publishing over HTTP, counted in each process."
+        default=None, ge=0.001, le=1_000_000, description="Publishing over HTTP, in the whole installation."
     )
     retention_days: float | None = Field(
         default=None, ge=0, le=36_500, description="How long its events and deliveries are kept. Null is the server's."
