@@ -37,15 +37,18 @@ class PublicCatalogue:
         self.profile = BUILT_IN["standard"] if profile.passes_through else profile
         self._title = f"{brand_name} webhooks" if brand_name else "Webhooks"
         self._caller = transactions.caller(_ANYONE, _SHARE)
-        self._latest: Reference | None = None
-        self._writing = asyncio.Lock()
+        self._latest: tuple[int | None, asyncio.Future[Reference]] | None = None
+        self._reading = asyncio.Lock()
 
     async def read(self) -> Reference:
-        async with self._writing:
+        async with self._reading:
             version = await self._caller.read(_catalogue_version)
-            if self._latest is None or self._latest.catalogue_version != version:
-                self._latest = await asyncio.to_thread(self._write, version, await self._caller.read(_public_versions))
-            return self._latest
+            if self._latest is None or self._latest[0] != version:
+                described = await self._caller.read(_public_versions)
+                self._latest = version, asyncio.ensure_future(asyncio.to_thread(self._write, version, described))
+            _, writing = self._latest
+        # A stranger's request may be cancelled at any time, and the next must not begin the work again.
+        return await asyncio.shield(writing)
 
     def _write(self, catalogue_version: int | None, described: list["Described"]) -> Reference:
         from zajil.core.documents import to_json
