@@ -13,7 +13,8 @@ PUBLISHERS = {"operator", "publisher"}
 OWNERS = {"operator", "owner"}
 ADMINS = OWNERS | {"admin"}
 READERS = ADMINS | {"viewer"}
-CATALOGUE_READERS = READERS | {"publisher", "plugin"}
+CATALOGUE_WRITERS = {"operator", "catalogue"}
+CATALOGUE_READERS = READERS | {"publisher", "plugin", "catalogue"}
 ROLES = CATALOGUE_READERS | {"metrics"}
 
 _numbers = count()
@@ -105,21 +106,25 @@ RULES = {
     "GET /catalogue/openapi.json": Rule(CATALOGUE_READERS),
     "GET /event-types": Rule(CATALOGUE_READERS),
     "GET /event-types/{name}": Rule(CATALOGUE_READERS, "event_type"),
-    "PUT /event-types/{name}": Rule(OPERATOR, "event_type", {"description": "Paid"}, "event_type.saved"),
-    "PATCH /event-types/{name}": Rule(OPERATOR, "event_type", {"private": True}, "event_type.saved"),
-    "DELETE /event-types/{name}": Rule(OPERATOR, "event_type", audit="event_type.deleted"),
-    "GET /event-types/{name}/versions": Rule(ROLES, "versioned_type"),
-    "GET /event-types/{name}/versions/{version}": Rule(ROLES, "versioned_type"),
+    "PUT /event-types/{name}": Rule(CATALOGUE_WRITERS, "event_type", {"description": "Paid"}, "event_type.saved"),
+    "PATCH /event-types/{name}": Rule(CATALOGUE_WRITERS, "event_type", {"private": True}, "event_type.saved"),
+    "DELETE /event-types/{name}": Rule(CATALOGUE_WRITERS, "event_type", audit="event_type.deleted"),
+    "GET /event-types/{name}/versions": Rule(CATALOGUE_READERS, "versioned_type"),
+    "GET /event-types/{name}/versions/{version}": Rule(CATALOGUE_READERS, "versioned_type"),
     "PUT /event-types/{name}/versions/{version}": Rule(
-        OPERATOR, "versioned_type", {"example": "{unique}", "downgrade": AS_IT_IS}, "event_type.version_saved"
+        CATALOGUE_WRITERS, "versioned_type", {"example": "{unique}", "downgrade": AS_IT_IS}, "event_type.version_saved"
     ),
     "PATCH /event-types/{name}/versions/{version}": Rule(
-        OPERATOR, "outdated_type", {"sunset_date": "2040-01-01"}, "event_type.version_saved"
+        CATALOGUE_WRITERS, "outdated_type", {"sunset_date": "2040-01-01"}, "event_type.version_saved"
     ),
     "DELETE /event-types/{name}/versions/{version}": Rule(
-        OPERATOR, "versioned_type", audit="event_type.version_deleted"
+        CATALOGUE_WRITERS, "versioned_type", audit="event_type.version_deleted"
     ),
     "GET /event-types/{name}/versions/{version}/accounts": Rule(OPERATOR, "versioned_type"),
+    "GET /configuration": Rule(CATALOGUE_WRITERS),
+    "PATCH /configuration": Rule(
+        CATALOGUE_WRITERS, "event_type", {"event_types": [{"name": "parcel.sent", "private": True}]}, "event_type.saved"
+    ),
     "POST /accounts/{account}/sources": Rule(
         ADMINS, body={"adapter": "github", "credentials": {"secret": "for-github"}}, audit="source.created"
     ),
@@ -198,8 +203,7 @@ class Tenant:
         self.plugin_id = (await zajil.endpoint(url, id, profile="rolchat"))["id"]
         self.keys = {role: await new_key(zajil, role, id) for role in ("publisher", "owner", "admin", "viewer")}
         self.keys["plugin"] = await new_key(zajil, "plugin", id, endpoint_id=self.plugin_id)
-        self.keys["metrics"] = await new_key(zajil, "metrics", None)
-        self.keys["operator"] = await new_key(zajil, "operator", None)
+        self.keys |= {role: await new_key(zajil, role, None) for role in ("metrics", "catalogue", "operator")}
         return self
 
     def key_for(self, route, role):

@@ -13,6 +13,7 @@ from zajil.manage.endpoints.recovery import EndpointRecovery
 from zajil.web.api import (
     access,
     accounts,
+    configuration,
     deliveries,
     endpoints,
     event_types,
@@ -78,6 +79,7 @@ def _routers(parts: Parts) -> list[APIRouter]:
         access.links_router(parts.links),
         events.router(parts.event_routing, parts.backfill, parts.event_erasure),
         deliveries.router(parts.deliveries, parts.delivery_commands),
+        configuration.router(parts.applier, parts.exporter),
         rejects.router(parts.rejects),
         usage.router(parts.endpoints),
         rolchat.router(parts.delivery_commands, parts.tester),

@@ -35,6 +35,10 @@ from zajil.manage.access.keyring import Keyring
 from zajil.manage.access.sessions import Links, Sessions
 from zajil.manage.accounts.models import Limits
 from zajil.manage.accounts.service import Accounts
+from zajil.manage.apply.accounts import AccountApplier
+from zajil.manage.apply.event_types import TypeChecker
+from zajil.manage.apply.export import Exporter
+from zajil.manage.apply.service import Applier
 from zajil.manage.deliveries.commands import DeliveryCommands
 from zajil.manage.deliveries.service import Deliveries
 from zajil.manage.endpoints.ping import EndpointTester
@@ -170,6 +174,10 @@ class Parts:
         )
 
         event_versions = EventVersions(versioner)
+        account_applier = AccountApplier(self.accounts, self.endpoints, self.secrets, self.sources)
+        self.applier = Applier(TypeChecker(self.event_types.versions), account_applier)
+        self.exporter = Exporter(self.endpoints, self.sources)
+
         self.deliveries = Deliveries(profiles)
         self.delivery_commands = DeliveryCommands(filters, event_versions)
         self.event_routing = EventRouting(profiles, filters, event_versions)

@@ -9,6 +9,7 @@ import typer
 from zajil import __version__
 from zajil.cli import accounts, deliveries, endpoints, event_types, events, importing, keys, outbox, rejects, sources
 from zajil.cli.check_receiver import check_receiver
+from zajil.cli.configuration import apply, export
 from zajil.cli.data_care import backup, copy_to, rekey, reset_clock
 from zajil.cli.demo import demo
 from zajil.cli.forward import forward
@@ -22,7 +23,7 @@ from zajil.core.errors import ConfigError
 # Plain help and errors: drawing boxes around them would take longer than all the rest.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (demo, serve, keys.sign_in, publish, listen, forward, check_receiver):
+for command in (demo, serve, keys.sign_in, publish, apply, export, listen, forward, check_receiver):
     app.command()(command)
 for report in (usage, delays):
     app.command()(report)

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from zajil.cli.configuration_files import Entry
 from zajil.cli.document_file import read_documents
 from zajil.cli.output import fail, note
 from zajil.cli.spec_file import types_in_spec
@@ -16,7 +17,7 @@ from zajil.core.validation import to_invalid
 from zajil.core.versions import FIRST_VERSION
 from zajil.engine.publish.catalogue import check_example_now, compile_schema
 from zajil.manage import event_types
-from zajil.manage.event_types.models import EventTypeForm, WrittenEventType
+from zajil.manage.event_types.models import EventTypeForm
 from zajil.manage.event_types.specs.importing import is_spec
 
 _SHIPPED = {file.stem: file for file in sorted((Path(event_types.__file__).parent / "catalogues").glob("*.json"))}
@@ -27,7 +28,7 @@ class NamedType(EventTypeForm):
     name: EventType
 
 
-def read_catalogue(source: str, *, unwrap: bool | None) -> dict[str, WrittenEventType]:
+def read_catalogue(source: str, *, unwrap: bool | None) -> dict[str, Entry]:
     """A shipped catalogue's name wins over a file's: write `./telm` for the file."""
     if source not in (*_SHIPPED, "-") and not Path(source).exists():
         fail(f"There is no file or catalogue {source!r}. Give a path, or one of: {', '.join(_SHIPPED)}.")
@@ -52,7 +53,7 @@ def _listed(document: Document) -> Iterator[tuple[str, Any]]:
         yield f"{document.place(at)}, item {at + 1}", fields
 
 
-def _check(place: str, fields: Any) -> tuple[str, WrittenEventType]:
+def _check(place: str, fields: Any) -> tuple[str, Entry]:
     try:
         if not isinstance(fields, dict) or fields.keys().isdisjoint(("name", "description")):
             raise Invalid(f"An event type is an object like {_LIKE}, and a document has an openapi or asyncapi line.")
@@ -76,4 +77,5 @@ def _check(place: str, fields: Any) -> tuple[str, WrittenEventType]:
         fail(f"{place}: {to_invalid(error.errors()[0]).detail}")
     except Invalid as error:
         fail(f"{place}: {error.detail}")
-    return type.name, WrittenEventType(type.description, schema, example, type.private)
+    # An import replaces a type's first version, so what it leaves out is cleared.
+    return type.name, Entry({"schema": None, "example": None, **fields, "enforced": True}, lambda *_: place)

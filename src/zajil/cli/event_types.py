@@ -6,7 +6,7 @@ import typer
 
 from zajil.cli import versions
 from zajil.cli.connection import connect
-from zajil.cli.options import AsJson, Limit, Yes, group
+from zajil.cli.options import AllowBreaking, AsJson, Limit, Yes, group
 from zajil.cli.output import confirm, counted, fail, print_json, report, show, show_all
 
 app = group("Manage the catalogue of event types.")
@@ -69,22 +69,15 @@ def import_(
             show_default=False,
         ),
     ] = None,
+    allow_breaking: AllowBreaking = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add or replace many types. All are checked before any is saved."""
+    """Add or replace many types, all or none."""
+    from zajil.cli.applying import apply_event_types
     from zajil.cli.catalogue_file import read_catalogue
-    from zajil.client import ZajilError
 
     types = read_catalogue(source, unwrap=unwrap)
-    with connect() as zajil:
-        for saved, (name, type) in enumerate(types.items()):
-            schema, example = (None if text is None else text.encode() for text in (type.schema, type.example))
-            try:
-                zajil.save_event_type(name, type.description, schema=schema, example=example, private=type.private)
-            except ZajilError as error:
-                if not saved:
-                    raise
-                fail(f"{name}: {error.detail}", f"The {saved} before it were saved. Importing again is safe.")
+    apply_event_types(list(types.values()), allow_breaking=allow_breaking)
     names = list(types)
     report(f"Imported {counted(len(names), 'event type')}: {', '.join(names)}.", as_json, imported=names)
 

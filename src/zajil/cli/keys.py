@@ -14,7 +14,8 @@ app = group("Manage API keys.")
 @app.command()
 def create(
     role: Annotated[
-        str, typer.Argument(metavar="ROLE", help="operator, publisher, metrics, owner, admin, viewer or plugin.")
+        str,
+        typer.Argument(metavar="ROLE", help="operator, publisher, catalogue, metrics, owner, admin, viewer or plugin."),
     ],
     account: Annotated[
         str | None, typer.Option(help="The account that it is for. Without it, a viewer or publisher covers all.")

@@ -16,6 +16,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=0, max=10**9, help="List at most this many; 0 lists all.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count them.")]
+AllowBreaking = Annotated[
+    bool, typer.Option("--allow-breaking", help="Change a stored schema even if that breaks publishers or receivers.")
+]
 NewSecret = Annotated[str | None, typer.Option("--secret", help="A secret of your own, in place of a generated one.")]
 AllowedIps = Annotated[
     list[str] | None, typer.Option("--allow-ip", help="An address or CIDR range that may send in. Repeat for more.")

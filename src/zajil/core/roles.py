@@ -6,13 +6,14 @@ from typing import Literal, TypeAlias
 
 from zajil.core.errors import Forbidden, NotFound
 
-Role: TypeAlias = Literal["operator", "publisher", "owner", "admin", "viewer", "plugin", "metrics"]
+Role: TypeAlias = Literal["operator", "publisher", "owner", "admin", "viewer", "plugin", "metrics", "catalogue"]
 
 
 class Right(Enum):
     """Something that can be done, as the roles that may do it."""
 
     OPERATE = ("operator",)
+    CHANGE_CATALOGUE = ("operator", "catalogue")
     PUBLISH = ("operator", "publisher")
     OWN = ("operator", "owner")
     MANAGE = ("operator", "owner", "admin")

@@ -35,12 +35,15 @@ class Transaction:
     vault: Vault
     journal: Journal
     _wakeups: Wakeups
+    audited: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    """The action and the details of each entry that it has added to the audit log."""
     _effects: list[Callable[[], object]] = field(default_factory=list)
     _readings: list[Reading] = field(default_factory=list)
 
     def audit(self, action: str, account_id: str | None, target: str, /, **details: Any) -> None:
         """See `Journal.audit`. For an edit, give `changes=changes.between(...)` of the views before and after."""
         self.journal.audit(self.conn, self.actor, action, account_id, target, **details)
+        self.audited.append((action, details))
 
     def audit_payloads(self, event_ids: Collection[str]) -> None:
         """Call this wherever the data of these events is shown, in any form. It concerns only staff."""

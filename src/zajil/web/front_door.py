@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from zajil.core.errors import Forbidden, Invalid, Overloaded, Unauthorized, Unavailable, ZajilError
-from zajil.core.roles import Actor
+from zajil.core.roles import Actor, Right
 from zajil.infra.crypto import fingerprint
 from zajil.infra.logs import log
 from zajil.infra.metrics import Metrics
@@ -21,7 +21,7 @@ from zajil.manage.transactions import Transactions
 from zajil.web.fast import FastRoutes
 from zajil.web.server.asgi import AsgiCall
 from zajil.web.server.exchange import Exchange
-from zajil.web.server.limits import MAX_ANONYMOUS_BODY, MAX_MANAGEMENT_BODY
+from zajil.web.server.limits import MAX_ANONYMOUS_BODY, MAX_BODY, MAX_MANAGEMENT_BODY
 from zajil.web.server.problems import Internal
 from zajil.web.server.read_limiter import ReadLimiter, ReadPermit
 from zajil.web.server.shares import ANONYMOUS, Tenant
@@ -150,14 +150,17 @@ class FrontDoor:
         await self._to_app(exchange, dialect.app, None, tenant=(ANONYMOUS, exchange.path))
 
     async def _to_app(self, exchange: Exchange, app: ASGIApp, actor: Actor | None, *, tenant: Tenant) -> None:
+        # A configuration is applied whole, so it cannot be sent in parts.
+        is_configuration = exchange.path == "/api/v1/configuration" and actor and actor.may(Right.CHANGE_CATALOGUE)
+        limit = MAX_BODY if is_configuration else MAX_MANAGEMENT_BODY
         # Read first, even for a route that takes no body: a request that did not all arrive must have no effect.
-        if (size := len(await exchange.read(MAX_MANAGEMENT_BODY))) > _LARGE_BODY:
+        if (size := len(await exchange.read(limit))) > _LARGE_BODY:
             async with self._large_bodies.permit_for(tenant):
                 await asyncio.sleep(size / _LARGE_BYTES_PER_SECOND)
         if start := self._starts.wait(tenant, _REQUEST_WEIGHT):
             await start
         permit = ReadPermit(self._reads)
-        call = AsgiCall(exchange, body_limit=MAX_MANAGEMENT_BODY, on_io=permit.release)
+        call = AsgiCall(exchange, body_limit=limit, on_io=permit.release)
         # The API takes nothing but JSON, and `curl -d` calls it a form unless it is told otherwise.
         others = [header for header in exchange.headers if header[0] != b"content-type"]
         call.scope["headers"] = [*others, (b"content-type", b"application/json")]

@@ -16,7 +16,7 @@ from zajil.manage.transactions import Transaction
 
 
 def create_key(tx: Transaction, form: NewKey) -> CreatedKey:
-    right = Right.OPERATE if form.role in ("operator", "publisher", "metrics") else Right.OWN
+    right = Right.OPERATE if form.role in ("operator", "publisher", "metrics", "catalogue") else Right.OWN
     return issue(tx, tx.actor.require(right, form.account_id), form)
 
 
@@ -82,7 +82,7 @@ def _check_scope(form: NewKey, scope: Scope) -> None:
         raise Invalid("Only a plugin key is for one endpoint. Remove this.", field="endpoint_id")
     if form.role == "operator" and form.account_id:
         raise Invalid("An operator key covers every account. Remove this, or use the owner role.", field="account_id")
-    if form.role == "metrics" and form.account_id:
-        raise Invalid("A metrics key belongs to no account. Remove this.", field="account_id")
+    if form.role in ("metrics", "catalogue") and form.account_id:
+        raise Invalid(f"A {form.role} key belongs to no account. Remove this.", field="account_id")
     if form.role in ("owner", "admin") and not scope.account_id:
         raise Invalid(f"The {form.role} role is for one account. Name it.", field="account_id")

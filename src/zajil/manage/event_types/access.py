@@ -10,7 +10,7 @@ from zajil.manage.transactions import Transaction
 
 def require_right(actor: Actor) -> Scope:
     """Raise unless the caller may change the catalogue."""
-    return actor.require(Right.OPERATE)
+    return actor.require(Right.CHANGE_CATALOGUE)
 
 
 def find(tx: Transaction, name: str) -> EventTypeRow:

@@ -84,8 +84,11 @@ def _written_as_a_date(value: Any) -> Any:
     return value
 
 
+SunsetDate = Annotated[date | None, BeforeValidator(_written_as_a_date)]
+
+
 class VersionChange(Form):
-    sunset_date: Annotated[date | None, BeforeValidator(_written_as_a_date)] = Field(
+    sunset_date: SunsetDate = Field(
         description="Deprecate it: the accounts that are on it are told to move by this date. Null takes that back."
     )
 

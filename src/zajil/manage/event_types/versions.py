@@ -246,7 +246,7 @@ def _view(actor: Actor, row: VersionRow, current: int) -> EventTypeVersion:
     shown = {
         "type": row.name,
         "version": row.number,
-        "downgrade": row.downgrade if actor.may(Right.OPERATE) else None,
+        "downgrade": row.downgrade if actor.may(Right.CHANGE_CATALOGUE) else None,
         "enforced": not row.documents_only,
         "current": row.number == current,
         "texts": texts,

@@ -31,11 +31,13 @@ class _ExactRequest(Request):
 class NativeRoute(APIRoute):
     """The `filter` of its body reaches the form as `Raw`."""
 
+    request_class: type[Request] = _ExactRequest
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def handler(request: Request) -> Response:
-            return await handle(_ExactRequest(request.scope, request.receive))
+            return await handle(self.request_class(request.scope, request.receive))
 
         return handler
 

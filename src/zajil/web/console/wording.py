@@ -21,6 +21,7 @@ STATUSES = {
 ROLES = {
     "operator": Explanation(N_("Operator"), N_("Does everything, in every account.")),
     "publisher": Explanation(N_("Publisher"), N_("Publishes events, and nothing else.")),
+    "catalogue": Explanation(N_("Catalogue"), N_("Changes event types, and nothing else. It is for CI.")),
     "metrics": Explanation(N_("Metrics"), N_("Reads the metrics, and nothing else. It is for Prometheus.")),
     "owner": Explanation(N_("Owner"), N_("Does all that an admin does, and manages keys and settings.")),
     "admin": Explanation(N_("Admin"), N_("Manages endpoints, sources, secrets and dead letters.")),

@@ -119,9 +119,9 @@ def delete_type(tx: Transaction, call: Call) -> Reply:
 def routes(portal: Portal) -> list[Route]:
     return [
         Route("GET", "/event-type", None, reads(partial(list_types, portal))),
-        Route("POST", "/event-type", Right.OPERATE, changes(create_type)),
+        Route("POST", "/event-type", Right.CHANGE_CATALOGUE, changes(create_type)),
         Route("GET", "/event-type/{event_type_name}", None, reads(get_type)),
-        Route("PUT", "/event-type/{event_type_name}", Right.OPERATE, changes(upsert_type)),
-        Route("PATCH", "/event-type/{event_type_name}", Right.OPERATE, changes(patch_type)),
-        Route("DELETE", "/event-type/{event_type_name}", Right.OPERATE, changes(delete_type)),
+        Route("PUT", "/event-type/{event_type_name}", Right.CHANGE_CATALOGUE, changes(upsert_type)),
+        Route("PATCH", "/event-type/{event_type_name}", Right.CHANGE_CATALOGUE, changes(patch_type)),
+        Route("DELETE", "/event-type/{event_type_name}", Right.CHANGE_CATALOGUE, changes(delete_type)),
     ]

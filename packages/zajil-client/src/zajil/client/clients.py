@@ -17,6 +17,7 @@ from typing_extensions import Self
 from zajil.client import diversion
 from zajil.client.accounts import AccountOperations
 from zajil.client.calls import Awaiting, Blocking, Call, Listing, ModelT, T
+from zajil.client.configuration import ConfigurationOperations
 from zajil.client.deliveries import DeliveryOperations
 from zajil.client.endpoints import EndpointOperations
 from zajil.client.errors import ZajilError, refusal, unreachable
@@ -46,6 +47,7 @@ class _Client(
     PollingOperations,
     SourceOperations,
     RejectOperations,
+    ConfigurationOperations,
     UsageOperations,
     MonitoringOperations,
 ):

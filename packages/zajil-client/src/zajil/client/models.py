@@ -91,6 +91,16 @@ class Batch(Model):
     """How long an event may wait for others."""
 
 
+class BreakingChange(Model):
+    event_type: str
+    version: int
+    path: str
+    """Where in an event it is, like `data.lines[].amount`."""
+    reason: str
+    certain: bool
+    """False where Zajil cannot tell whether it breaks anyone."""
+
+
 class EventType(Model):
     name: str
     description: str
@@ -285,6 +295,17 @@ class Usage(Model):
     """Deliveries that were given up on or cancelled."""
     bytes: int
     """The size of those events' data."""
+
+
+class PlannedChange(Model):
+    action: str
+    kind: str
+    name: str
+    """A type's name, a version's number, or an id."""
+    within: str | None = None
+    """A version's type, or an endpoint's or a source's account."""
+    fields: list[str] = Field(default_factory=list)
+    """The names of those that change. Values are never shown."""
 
 
 class Polled(Failable):
@@ -524,6 +545,11 @@ class RejectDetail(Reject):
     """For an outbox row, its columns other than `data`."""
     body: str
     body_encoding: str
+
+
+class Plan(Model):
+    changes: list[PlannedChange]
+    breaking: list[BreakingChange]
 
 
 class Preview(Model):

@@ -28,9 +28,8 @@ async def list_keys(visit: Visit) -> Response:
 
 async def create_key(visit: Visit) -> Response:
     visit.actor.require(Right.OWN)
-    roles: tuple[str, ...] = (
-        ("admin", "viewer", "owner", "plugin") if visit.account else ("publisher", "viewer", "metrics", "operator")
-    )
+    of_no_account = ("publisher", "viewer", "catalogue", "metrics", "operator")
+    roles: tuple[str, ...] = ("admin", "viewer", "owner", "plugin") if visit.account else of_no_account
     if visit.account and visit.may("OPERATE"):
         roles = ("publisher", *roles)
     form = visit.form({"role": roles[0]})

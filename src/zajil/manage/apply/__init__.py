@@ -1,0 +1,1 @@
+"""Configuration as code: apply what files declare, whole or not at all, and export it."""
