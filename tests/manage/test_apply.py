@@ -104,7 +104,6 @@ async def test_a_configuration_is_applied_once_and_its_export_changes_nothing(st
 
     before = await stored(zajil)
     exported = await zajil.http.get("/configuration")
-    assert exported.status_code == 200, exported.text
     assert not any(secret in exported.text for secret in ("hunter2", SECRET, "PRIVATE KEY"))
     assert exported.json()["event_types"][0] == PAID
     for again in (declared, exported.json()):
@@ -118,9 +117,17 @@ async def test_a_configuration_is_applied_once_and_its_export_changes_nothing(st
         "change endpoint main description secret",
     ]
     await zajil.post("/accounts/shop/events", type="invoice.paid", data={"amount": 7})
+    await zajil.settle()
     [request] = await receiver.wait_for(1)
     assert is_signed_with(NEXT_SECRET, request) and is_signed_with(SECRET, request)
     assert request.headers["x-token"] == "hunter2"
+
+    moved = {"id": "rich", "enabled": True, "event_versions": {"invoice.paid": 1}}
+    shop = {"id": "shop", "limits": {"max_endpoints": 9}, "endpoints": [moved]}
+    assert await apply(zajil, accounts=[shop]) == [
+        "change account shop limits",
+        "change endpoint rich enabled event_versions",
+    ]
 
 
 @pytest.mark.no_worker

@@ -3,12 +3,11 @@
 The services audit exactly what they change, so the plan is read from what they audit.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any
 
-from zajil.core.documents import Steps
 from zajil.core.endpoint_settings import FixedSettings
 from zajil.core.errors import Invalid
 from zajil.core.forms import Form
@@ -16,29 +15,19 @@ from zajil.core.roles import Scope
 from zajil.manage.accounts import queries as account_queries
 from zajil.manage.accounts.models import AccountChange, NewAccount
 from zajil.manage.accounts.service import Accounts, change_account
+from zajil.manage.apply.differences import Differences, as_form, find_differences
 from zajil.manage.apply.models import DeclaredAccount, DeclaredEndpoint, DeclaredSource, PlannedChange, at
-from zajil.manage.deliveries.commands import make_held_due
 from zajil.manage.endpoints import queries as endpoint_queries
 from zajil.manage.endpoints.models import EndpointChange
 from zajil.manage.endpoints.queries import EndpointRow
 from zajil.manage.endpoints.secrets import EndpointSecrets, Rotation
 from zajil.manage.endpoints.service import Endpoints
-from zajil.manage.paging import Window
 from zajil.manage.sources import queries as source_queries
 from zajil.manage.sources.models import SourceChange
 from zajil.manage.sources.service import Sources, delete_source
 from zajil.manage.transactions import Caller, Transaction
 
-_FormT = TypeVar("_FormT", bound=Form)
-
-EVERY_ROW = Window(2**31 - 1, ascending=True)
 _FIELD_BY_ACTION = {"secret.rotated": "secret", "endpoint.enabled": "enabled", "endpoint.disabled": "enabled"}
-
-
-class _Placed(NamedTuple):
-    steps: Steps
-    account_id: str
-    declared: Any
 
 
 @dataclass(frozen=True)
@@ -48,91 +37,64 @@ class AccountApplier:
     secrets: EndpointSecrets
     sources: Sources
 
-    async def check(self, caller: Caller, declared: Sequence[DeclaredAccount]) -> list[EndpointRow]:
-        """Compile new code in the sandbox. Return the disabled endpoints that are to be enabled."""
-        to_enable = []
-        for steps, account_id, form in _placed(declared, "endpoints"):
-            enables = form.enabled and "enabled" in form.model_fields_set
-            if not (enables or form.transformation):
-                continue
-            row = await caller.read(_stored_endpoint, account_id, form.id)
-            if form.transformation and form.transformation != (row and row.transformation):
+    async def check(self, caller: Caller, declared: Sequence[DeclaredAccount]) -> Differences:
+        """Find what may differ, and compile new code in the sandbox."""
+        found = Differences()
+        for index, account in enumerate(declared):
+            found += await caller.read(find_differences, self.endpoints.rules, index, account)
+        stored_code = {row.id: row.transformation for row in found.stored_endpoints}
+        for steps, account_id, form in found.endpoints:
+            if form.transformation and form.transformation != stored_code.get(form.id):
                 with at(*steps):
                     await self.endpoints.transformer.check(account_id, form.transformation)
-            if enables and row and not row.enabled:
-                to_enable.append(row)
-        return to_enable
+        return found
 
-    async def before_enabling(self, caller: Caller, rows: Sequence[EndpointRow]) -> None:
-        for row in rows:
-            await make_held_due(caller, row.account_id, row.id)
-
-    def apply(self, tx: Transaction, declared: Sequence[DeclaredAccount], *, prune: bool) -> list[PlannedChange]:
+    def apply(self, tx: Transaction, found: Differences, *, prune: bool) -> list[PlannedChange]:
         """What frees a name or a place comes before what may need it, and sources before their endpoints."""
         changes: list[PlannedChange] = []
-        # Accounts are locked in the order of their ids, as a batch of events locks them.
-        for index, account in sorted(enumerate(declared), key=lambda pair: pair[1].id):
-            with at("accounts", index):
-                changes += _planned(tx, "account", account.id, None, partial(self._save_account, tx, account))
-            if prune:
-                changes += self._prune(tx, account)
-        for steps, account_id, form in sorted(_placed(declared, "sources"), key=lambda it: it.declared.default):
+        for steps, id, account in found.accounts:
             with at(*steps):
-                changes += _planned(tx, "source", form.id, account_id, partial(self._save_source, tx, account_id, form))
-        for steps, account_id, form in _placed(declared, "endpoints"):
+                changes += _planned(tx, "account", id, None, partial(self._save_account, tx, account))
+        for kind, account_id, id in found.undeclared if prune else ():
+            delete = self.endpoints.delete if kind == "endpoint" else delete_source
+            changes += _planned(tx, kind, id, account_id, partial(delete, tx, id))
+        for steps, account_id, source in sorted(found.sources, key=lambda it: it.form.default):
             with at(*steps):
-                save = partial(self._save_endpoint, tx, account_id, form)
-                changes += _planned(tx, "endpoint", form.id, account_id, save)
+                save = partial(self._save_source, tx, account_id, source)
+                changes += _planned(tx, "source", source.id, account_id, save)
+        for steps, account_id, endpoint in found.endpoints:
+            with at(*steps):
+                save = partial(self._save_endpoint, tx, account_id, endpoint)
+                changes += _planned(tx, "endpoint", endpoint.id, account_id, save)
         return changes
 
     def _save_account(self, tx: Transaction, form: DeclaredAccount) -> None:
         if account_queries.get(tx.conn, form.id):
-            change_account(tx, form.id, _as(AccountChange, form))
+            change_account(tx, form.id, as_form(AccountChange, form))
         else:
-            self.accounts.create(tx, _as(NewAccount, form))
+            self.accounts.create(tx, as_form(NewAccount, form))
 
     def _save_source(self, tx: Transaction, account_id: str, form: DeclaredSource) -> None:
         if row := source_queries.get(tx.conn, Scope(account_id), form.id):
             _require_unchanged(form, row, "source", ["adapter"])
             left_out = ["credentials"] if form.credentials is None else []
-            self.sources.change(tx, form.id, _as(SourceChange, form, *left_out))
+            self.sources.change(tx, form.id, as_form(SourceChange, form, *left_out))
         else:
             self.sources.create(tx, account_id, form)
 
     def _save_endpoint(self, tx: Transaction, account_id: str, form: DeclaredEndpoint) -> None:
-        if row := _stored_endpoint(tx, account_id, form.id):
+        if row := endpoint_queries.get(tx.conn, Scope(account_id), form.id):
             _require_unchanged(form, row, "endpoint", list(FixedSettings.model_fields))
-            self.endpoints.change(tx, form.id, _as(EndpointChange, form))
+            self.endpoints.change(tx, form.id, as_form(EndpointChange, form))
             if form.secret is not None:
                 self.secrets.rotate(tx, form.id, Rotation(secret=form.secret))
         else:
             self.endpoints.create(tx, account_id, form)
 
-    def _prune(self, tx: Transaction, account: DeclaredAccount) -> Iterator[PlannedChange]:
-        scope = Scope(account.id)
-        for kind, kept, read, delete in (
-            ("endpoint", account.endpoints, endpoint_queries.page, self.endpoints.delete),
-            ("source", account.sources, source_queries.page, delete_source),
-        ):
-            if kept is not None:
-                for id in sorted({row.id for row in read(tx.conn, scope, EVERY_ROW)} - {it.id for it in kept}):
-                    yield from _planned(tx, kind, id, account.id, partial(delete, tx, id))
 
-
-def _placed(declared: Sequence[DeclaredAccount], member: str) -> Iterator[_Placed]:
-    for index, account in enumerate(declared):
-        for within, form in enumerate(getattr(account, member) or ()):
-            yield _Placed(("accounts", index, member, within), account.id, form)
-
-
-def _stored_endpoint(tx: Transaction, account_id: str, id: str) -> EndpointRow | None:
-    return endpoint_queries.get(tx.conn, Scope(account_id), id)
-
-
-def _as(model: type[_FormT], form: Form, *left_out: str) -> _FormT:
-    """Return the given fields that the model has too. They have been checked already."""
-    names = form.model_fields_set.intersection(model.model_fields).difference(left_out)
-    return cast(_FormT, model.model_construct(**{name: getattr(form, name) for name in names}))
+def to_be_enabled(found: Differences) -> list[EndpointRow]:
+    ids = {it.form.id for it in found.endpoints if it.form.enabled and "enabled" in it.form.model_fields_set}
+    return [row for row in found.stored_endpoints if row.id in ids and not row.enabled]
 
 
 def _require_unchanged(form: Form, row: object, noun: str, fixed: Sequence[str]) -> None:

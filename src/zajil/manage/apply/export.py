@@ -13,7 +13,7 @@ from zajil.core.versions import FIRST_VERSION
 from zajil.manage.accounts import queries as account_queries
 from zajil.manage.accounts.models import AccountChange
 from zajil.manage.accounts.service import get_account
-from zajil.manage.apply.accounts import EVERY_ROW
+from zajil.manage.apply.differences import EVERY_ROW
 from zajil.manage.apply.event_types import OWN_FIELDS, StoredType, exact_value, read_types
 from zajil.manage.apply.models import DeclaredSource, DeclaredType, DeclaredVersion, ExportQuery
 from zajil.manage.endpoints import queries as endpoint_queries

@@ -7,9 +7,11 @@ from zajil.core.errors import Conflict
 from zajil.core.roles import Right
 from zajil.db import installation
 from zajil.manage.apply import event_types
-from zajil.manage.apply.accounts import AccountApplier
+from zajil.manage.apply.accounts import AccountApplier, to_be_enabled
+from zajil.manage.apply.differences import Differences
 from zajil.manage.apply.event_types import CheckedType, TypeChecker
 from zajil.manage.apply.models import BreakingChange, Configuration, Plan, PlannedChange, at
+from zajil.manage.deliveries.commands import make_held_due
 from zajil.manage.event_types.access import require_right
 from zajil.manage.transactions import Caller, Transaction
 
@@ -37,25 +39,27 @@ class Applier:
         breaking = [each for type in types for each in type.breaking]
         if breaking and not (form.allow_breaking or form.dry_run):
             raise _refusal(breaking)
-        if (to_enable := await self.accounts.check(caller, form.accounts or ())) and not form.dry_run:
+        found = await self.accounts.check(caller, form.accounts or ())
+        if not form.dry_run and (disabled := to_be_enabled(found)):
             # Their waiting deliveries are touched first, which must not happen for a configuration that is refused.
-            await self._run(caller, form, types, commit=False)
-            await self.accounts.before_enabling(caller, to_enable)
-        changes = await self._run(caller, form, types, commit=not form.dry_run)
+            await self._run(caller, form, types, found, commit=False)
+            for row in disabled:
+                await make_held_due(caller, row.account_id, row.id)
+        changes = await self._run(caller, form, types, found, commit=not form.dry_run)
         for change in () if form.dry_run else changes:
             if (change.action, change.kind) == ("delete", "endpoint"):
                 await self.accounts.endpoints.after_delete(caller, change.name)
         return Plan(changes=changes, breaking=breaking)
 
     async def _run(
-        self, caller: Caller, form: Configuration, types: Sequence[CheckedType], *, commit: bool
+        self, caller: Caller, form: Configuration, types: Sequence[CheckedType], found: Differences, *, commit: bool
     ) -> list[PlannedChange]:
         def work(tx: Transaction) -> list[PlannedChange]:
             installation.lock(tx.conn)
             # Endpoints may name new types and versions, and must have left those that are pruned.
             event_types.save(tx, types)
             changes = [change for type in types for change in type.changes]
-            changes += self.accounts.apply(tx, form.accounts or (), prune=form.prune)
+            changes += self.accounts.apply(tx, found, prune=form.prune)
             if form.prune and form.event_types is not None:
                 changes += event_types.prune(tx, form.event_types)
             # Even a change of nothing marks its account as changed, which would empty every process's caches.
