@@ -10,7 +10,7 @@ from tests.web.console.site import MARKUP, fill_account, text_of
 pytestmark = pytest.mark.only_on("sqlite")
 
 NOT_SCREENS = {"/", "/sign-in/{token}", "/preferences", "/session", "/search", "/deliveries/{id}/body"}
-NOT_SCREENS |= {"/accounts/{account}/deliveries/export"}
+NOT_SCREENS |= {"/accounts/{account}/deliveries/export", "/accounts/{account}/usage/export", "/usage/export"}
 # Names that Arabic writers leave in Latin letters.
 KEPT_IN_LATIN = {"API", "JSON", "POST", "Schema", "Standard", "Webhooks", "RolChat", "Telm", "WhatsApp", "nonce", "UTC"}
 
