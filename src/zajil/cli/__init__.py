@@ -12,6 +12,7 @@ from zajil.cli.check_receiver import check_receiver
 from zajil.cli.configuration import apply, export
 from zajil.cli.data_care import backup, copy_to, rekey, reset_clock
 from zajil.cli.demo import demo
+from zajil.cli.doctor import doctor
 from zajil.cli.forward import forward
 from zajil.cli.listen import listen
 from zajil.cli.migrate import migrate
@@ -27,7 +28,7 @@ for command in (demo, serve, keys.sign_in, publish, apply, export, listen, forwa
     app.command()(command)
 for report in (usage, delays):
     app.command()(report)
-for data_command in (migrate, backup, copy_to, rekey, reset_clock):
+for data_command in (doctor, migrate, backup, copy_to, rekey, reset_clock):
     app.command()(data_command)
 app.add_typer(accounts.app, name="accounts")
 app.add_typer(endpoints.app, name="endpoints")

@@ -1,9 +1,12 @@
 """Send mail through the operator's SMTP server."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from email.message import EmailMessage
 from email.utils import format_datetime, formataddr, parseaddr
 from html import escape
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from zajil.core import colours
@@ -11,6 +14,9 @@ from zajil.core.clock import Micros, to_datetime
 from zajil.infra.i18n import Locale
 from zajil.infra.settings import Settings
 from zajil.infra.settings.portal import Portal
+
+if TYPE_CHECKING:
+    from aiosmtplib import SMTP
 
 # For the whole conversation. It ends before the mail is due again, and before its loop would count as stalled.
 DEADLINE_SECONDS = 45
@@ -79,28 +85,43 @@ async def send(settings: Settings, message: EmailMessage) -> dict[str, int]:
     """
     import aiosmtplib
 
-    server = urlsplit(settings.smtp_url or "")
+    async with _connected(settings) as server:
+        try:
+            refused, _ = await server.send_message(message)
+        except aiosmtplib.SMTPRecipientsRefused as error:
+            return {refusal.recipient: refusal.code for refusal in error.recipients}
+        except aiosmtplib.SMTPDataError as error:
+            return {address.addr_spec: error.code for address in message["To"].addresses}
+    return {address: reply.code for address, reply in refused.items()}
+
+
+async def check_server(settings: Settings) -> None:
+    """Connect and log in, and send nothing. Raises `MailError`."""
+    async with _connected(settings) as server:
+        await server.noop()
+
+
+@asynccontextmanager
+async def _connected(settings: Settings) -> AsyncIterator["SMTP"]:
+    import aiosmtplib
+
+    url = urlsplit(settings.smtp_url or "")
     # Loading certificates takes a tenth of a second, which deliveries should not wait for.
-    tls_context = None if server.scheme == "smtp" else await asyncio.to_thread(settings.tls_context)
+    tls_context = None if url.scheme == "smtp" else await asyncio.to_thread(settings.tls_context)
+    server = aiosmtplib.SMTP(
+        hostname=url.hostname,
+        port=url.port or _DEFAULT_PORTS[url.scheme],
+        username=unquote(url.username or "") or None,
+        password=unquote(url.password or ""),
+        use_tls=url.scheme == "smtps",
+        start_tls=url.scheme == "smtp+starttls",
+        tls_context=tls_context,
+    )
     try:
-        async with asyncio.timeout(DEADLINE_SECONDS):
-            refused, _ = await aiosmtplib.send(
-                message,
-                hostname=server.hostname,
-                port=server.port or _DEFAULT_PORTS[server.scheme],
-                username=unquote(server.username or "") or None,
-                password=unquote(server.password or ""),
-                use_tls=server.scheme == "smtps",
-                start_tls=server.scheme == "smtp+starttls",
-                tls_context=tls_context,
-            )
-    except aiosmtplib.SMTPRecipientsRefused as error:
-        return {refusal.recipient: refusal.code for refusal in error.recipients}
-    except aiosmtplib.SMTPDataError as error:
-        return {address.addr_spec: error.code for address in message["To"].addresses}
+        async with asyncio.timeout(DEADLINE_SECONDS), server:
+            yield server
     except (aiosmtplib.SMTPException, OSError) as error:
         raise MailError(str(error) or f"No answer within {DEADLINE_SECONDS} s") from error
-    return {address: reply.code for address, reply in refused.items()}
 
 
 def is_permanent(code: int) -> bool:
