@@ -108,7 +108,7 @@ def _references(node: Any) -> Iterator[str]:
 
 def _is_unwrapped(name: str, schema: Schema) -> bool:
     """The client gives a page as its items, a problem as an exception, and a reply of one value as that value."""
-    return name.startswith("Page_") or name == "Problem" or len(schema["properties"]) == 1
+    return "next_cursor" in schema["properties"] or name == "Problem" or len(schema["properties"]) == 1
 
 
 def _class(name: str, schemas: Schema) -> str:

@@ -89,6 +89,7 @@ RULES = {
     "GET /accounts/{account}/deliveries/export": Rule(READERS | {"plugin"}),
     "GET /accounts/{account}/deliveries": Rule(READERS | {"plugin"}),
     "GET /accounts/{account}/deliveries/summary": Rule(READERS | {"plugin"}),
+    "GET /deliveries": Rule(OPERATOR),
     "GET /deliveries/{id}": Rule(READERS | {"plugin"}, "pending"),
     "POST /deliveries/{id}/retry": Rule(ADMINS, "pending", audit="delivery.retried"),
     "POST /deliveries/{id}/replay": Rule(ADMINS, "dead", audit="delivery.replayed"),

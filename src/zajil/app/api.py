@@ -77,7 +77,7 @@ def _routers(parts: Parts) -> list[APIRouter]:
         accounts.router(parts.accounts),
         access.keys_router(parts.keyring),
         access.links_router(parts.links),
-        events.router(parts.event_routing, parts.backfill, parts.event_erasure),
+        events.router(parts.event_search, parts.event_routing, parts.backfill, parts.event_erasure),
         deliveries.router(parts.deliveries, parts.delivery_commands),
         configuration.router(parts.applier, parts.exporter),
         rejects.router(parts.rejects),

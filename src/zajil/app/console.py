@@ -9,6 +9,7 @@ from zajil.manage.endpoints.recovery import EndpointRecovery
 from zajil.web.console.application import Console
 from zajil.web.console.pages import (
     accounts,
+    all_deliveries,
     audit,
     authentication,
     catalogue,
@@ -45,7 +46,9 @@ def routes(parts: Parts) -> list[Route]:
         *editors.EditorPages(parts.endpoints, parts.previewer, parts.tester).routes(),
         *authentication.AuthenticationPages(parts.endpoints).routes(),
         *secrets.SecretPages(parts.endpoints, parts.secrets).routes(),
-        *events.EventPages(parts.event_routing, parts.backfill, parts.event_erasure, parts.endpoints).routes(),
+        *events.EventPages(
+            parts.event_search, parts.event_routing, parts.backfill, parts.event_erasure, parts.endpoints
+        ).routes(),
         *deliveries.DeliveryPages(parts.deliveries, parts.delivery_commands, parts.endpoints).routes(),
         *dead_letters.DeadLetterPages(parts.delivery_commands, parts.endpoints).routes(),
         *sources.routes(parts.sources),
@@ -57,6 +60,7 @@ def routes(parts: Parts) -> list[Route]:
         *polling_keys.PollingKeyPages(parts.endpoints, parts.keyring).routes(),
         *rejects.RejectPages(parts.rejects).routes(),
         *usage.routes(parts.endpoints),
+        *all_deliveries.ROUTES,
         *audit.ROUTES,
     ]
 

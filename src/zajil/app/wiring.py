@@ -54,6 +54,7 @@ from zajil.manage.events.backfill import Backfill
 from zajil.manage.events.erasure import EventErasure
 from zajil.manage.events.outbox_erasure import UnstoredEvents
 from zajil.manage.events.routing import EventRouting
+from zajil.manage.events.search import EventSearch
 from zajil.manage.events.versions import EventVersions
 from zajil.manage.rejects.service import Rejects
 from zajil.manage.sources.refused import RefusedRequests
@@ -180,6 +181,7 @@ class Parts:
 
         self.deliveries = Deliveries(profiles)
         self.delivery_commands = DeliveryCommands(filters, event_versions)
+        self.event_search = EventSearch(filters, self.clock)
         self.event_routing = EventRouting(profiles, filters, event_versions)
         self.backfill = Backfill(profiles, filters, self.metrics, settings.retention, event_versions)
         self.event_erasure = EventErasure(profiles, settings.retention, UnstoredEvents(self.db.is_shared))

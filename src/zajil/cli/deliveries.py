@@ -18,6 +18,7 @@ Status = Annotated[str | None, keyword("pending, held, delivered, skipped or dea
 Target = Annotated[
     str, typer.Argument(metavar="ACCOUNT|DELIVERY", help="An account, for all that match, or one delivery's id.")
 ]
+AnyAccount = Annotated[str | None, typer.Argument(metavar="[ACCOUNT]", help="Without it, every account. For staff.")]
 
 _DELIVERY_ID = re.compile(r"dlv_[0-9A-Z]{26}")
 _DONE = {"retry": "Retried", "replay": "Replayed", "cancel": "Cancelled"}
@@ -43,23 +44,29 @@ class Filters:
 @app.command("list")
 @with_option_sets
 def list_(
-    account: Account, filters: Filters, status: Status = None, limit: Limit = 50, as_json: AsJson = False
+    filters: Filters, account: AnyAccount = None, status: Status = None, limit: Limit = 50, as_json: AsJson = False
 ) -> None:
-    """List an account's deliveries, newest first."""
-    with connect() as zajil:
-        found = zajil.list_deliveries(account, **filters.having(status))
-        columns = ("id", "created_at", "type", "endpoint_id", "status", "attempt_count", "status_code", "cause")
-        show_all(found, as_json, columns, limit=limit, none="No deliveries.")
+    """List deliveries, newest first."""
+    columns = ("id", "created_at", "type", "endpoint_id", "status", "attempt_count", "status_code", "cause")
+    _list(account, filters.having(status), columns, as_json, limit=limit, none="No deliveries.")
 
 
 @dead_letters.command("list")
 @with_option_sets
-def list_dead(account: Account, filters: Filters, limit: Limit = 50, as_json: AsJson = False) -> None:
-    """List an account's dead letters, newest first."""
+def list_dead(filters: Filters, account: AnyAccount = None, limit: Limit = 50, as_json: AsJson = False) -> None:
+    """List dead letters, newest first."""
+    columns = ("id", "created_at", "type", "endpoint_id", "attempt_count", "status_code", "cause")
+    _list(account, filters.having("dead"), columns, as_json, limit=limit, none="No dead letters.")
+
+
+def _list(
+    account: str | None, filters: dict[str, Any], columns: tuple[str, ...], as_json: bool, *, limit: int, none: str
+) -> None:
     with connect() as zajil:
-        found = zajil.list_deliveries(account, **filters.having("dead"))
-        columns = ("id", "created_at", "type", "endpoint_id", "attempt_count", "status_code", "cause")
-        show_all(found, as_json, columns, limit=limit, none="No dead letters.")
+        if account is None:
+            show_all(zajil.list_all_deliveries(**filters), as_json, ("account_id", *columns), limit=limit, none=none)
+        else:
+            show_all(zajil.list_deliveries(account, **filters), as_json, columns, limit=limit, none=none)
 
 
 @app.command()

@@ -25,12 +25,15 @@ def list_(
     source: Annotated[str | None, typer.Option(help="Only what came in by this source.")] = None,
     since: Annotated[str | None, moment("Published at or after, like 2026-03-01 (in UTC).")] = None,
     until: Annotated[str | None, moment("Published before this time, or before this day begins.")] = None,
+    filter: Annotated[
+        str | None, typer.Option(help='Search payloads with a filter, like {"data": {"order": 17}}.')
+    ] = None,
     with_data: Annotated[bool, typer.Option("--with-data", help="Print JSON Lines that hold the data.")] = False,
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
     """List an account's events, newest first."""
-    filters = given(type=type, group_id=group, tag=tag, source_id=source, since=since, until=until)
+    filters = given(type=type, group_id=group, tag=tag, source_id=source, since=since, until=until, filter=filter)
     with connect() as zajil:
         if not with_data:
             columns = ("id", "created_at", "type", "group_ids", "tags", "delivery_count")

@@ -44,7 +44,7 @@ from zajil.engine.log import (
 from zajil.engine.log.attempt_search import AttemptRow
 from zajil.engine.log.deliveries import DeliveryRow
 from zajil.engine.log.events import EventWithData, StoredEvent, groups_of, tags_of
-from zajil.engine.log.filters import AttemptFilter, EventFilter, Filter
+from zajil.engine.log.filters import EVERY_ACCOUNT, AttemptFilter, EventFilter, Filter
 from zajil.engine.log.refused_requests import RefusedRow
 from zajil.engine.log.source_requests import Outcome
 from zajil.engine.log.usage_reports import UsageRow

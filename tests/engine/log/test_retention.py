@@ -13,7 +13,8 @@ from zajil.engine.log.retention import BATCH, RULES, Retention
 
 def test_every_table_has_a_rule():
     assert {table.name for table in RULES} == metadata.tables.keys()
-    expiring = [table for table in RULES if "expires_at" in table.c]
+    # An expired key stays listed, so that its owner can see why it is refused.
+    expiring = [table for table in RULES if "expires_at" in table.c and table.name != "api_keys"]
     assert expiring and all(callable(RULES[table]) for table in expiring)
 
 

@@ -67,7 +67,7 @@ async def test_whatever_shows_staff_a_payload_is_audited_once(zajil, receiver):
             await check(path, operator.get(path))
 
     # The walk did reach the payloads.
-    assert shown_by >= {"GET /events/{id}", "POST /endpoints/{id}/poll", *bodies, "include", *pages[-5:]}
+    assert shown_by >= {"GET /events/{id}", "POST /endpoints/{id}/poll", *bodies, "include", "filter", *pages[-5:]}
     assert shown_by >= {"GET /rejects/{id}", "GET /refused-requests/{id}", "/app/{app_id}/attempt/msg/{msg_id}"}
 
 

@@ -1,6 +1,7 @@
 """An account with something on every screen, and a client that fills in the console's forms without a browser."""
 
 import html
+import json
 import re
 from html.parser import HTMLParser
 from urllib.parse import quote
@@ -136,6 +137,7 @@ async def fill_account(zajil, receiver):
     within += tuple(f"/new-source?adapter={name}" for name in ADAPTERS)
     own_pages = ("/filter", "/transformation", "/test-event", "/backfill", "/recover", "/oauth2", "/tls")
     return [
+        *("/deliveries", f"/accounts/acme/events?filter={quote(json.dumps({'data': {'note': MARKUP}}))}"),
         *("/sign-in", "/accounts", "/new-account", "/keys", "/new-key", f"/keys/{key['id']}/delete", "/audit"),
         *("/catalogue", "/new-event-type", *(f"/catalogue/order.paid{rest}" for rest in ("", "/edit", "/delete"))),
         "/unknown-event-types",

@@ -29,7 +29,7 @@ from zajil.db.tables import deliveries, endpoint_health, endpoints, events, payl
 from zajil.db.tables.columns import unindexed
 from zajil.db.tables.deliveries import ACKNOWLEDGED, DEAD, DELIVERY_TABLES, SKIPPED
 from zajil.engine.log import event_search, places
-from zajil.engine.log.filters import Filter, in_code_class, in_period
+from zajil.engine.log.filters import EVERY_ACCOUNT, Filter, in_code_class, in_period
 
 _Query: TypeAlias = Select[*tuple[Any, ...]]
 
@@ -176,7 +176,7 @@ def page(conn: Connection, filter: Filter, window: Window) -> list[DeliveryRow]:
             query = _ROWS[scan.table].where(*scan.conditions).limit(window.limit)
             order = scan.order or (unindexed(scan.table.c.id),)
             query = query.order_by(*(it if window.ascending else it.desc() for it in order))
-            if not (scan.order and scan.table is queue):
+            if not (scan.order and scan.table is queue) or filter.account_id == EVERY_ACCOUNT:
                 add(query)
                 continue
             for head, key in _heads(conn, query, filter, window):
@@ -245,6 +245,8 @@ def _index_scans(conn: Connection, filter: Filter, window: Window | None = None)
             if filter.endpoint_id is not None:
                 conditions.append(unindexed(endpoints.c.id) == filter.endpoint_id)
             yield _IndexScan(table, conditions)
+        elif filter.account_id == EVERY_ACCOUNT:
+            yield _across_accounts(table, conditions, statuses, filter)
         elif table is queue:
             conditions += [queue.c.account_key == places.account_key(filter.account_id), _STATUS[queue].in_(statuses)]
             if filter.endpoint_id is not None:
@@ -259,6 +261,18 @@ def _index_scans(conn: Connection, filter: Filter, window: Window | None = None)
                 yield _IndexScan(deliveries, its, (deliveries.c.id_second, deliveries.c.id))
 
 
+def _across_accounts(
+    table: Table, conditions: list[ColumnElement[bool]], statuses: list[Status], filter: Filter
+) -> _IndexScan:
+    """An index for this would slow every delivery. Dead letters have one, and the rest are read in order of id."""
+    if table is deliveries and (statuses == ["dead"] or filter.cause):
+        is_dead = deliveries.c.outcome == literal_column(str(DEAD))
+        return _IndexScan(
+            table, [*conditions, is_dead, deliveries.c.finished_at >= (filter.since or 0), _STATUS[table].in_(statuses)]
+        )
+    return _IndexScan(table, [*conditions, _STATUS[table].in_(statuses)], (table.c.id,))
+
+
 def _with_outcome(outcome: int, filter: Filter) -> list[ColumnElement[bool]]:
     its = deliveries.c
     if outcome != DEAD or filter.endpoint_id is not None or not (filter.cause or filter.status_code):
@@ -269,7 +283,11 @@ def _with_outcome(outcome: int, filter: Filter) -> list[ColumnElement[bool]]:
 
 
 def _few_events(conn: Connection, filter: Filter) -> list[str] | None:
-    if not filter.types or private_endpoints.any_for_all_accounts(conn, filter.account_id):
+    if (
+        not filter.types
+        or filter.account_id == EVERY_ACCOUNT
+        or private_endpoints.any_for_all_accounts(conn, filter.account_id)
+    ):
         return None
     typed = select(events.c.id).where(events.c.account_id == filter.account_id, events.c.type.in_(filter.types))
     ids = list(conn.scalars(typed.limit(_FEW_EVENTS)))
@@ -304,7 +322,8 @@ def _outcomes(conn: Connection, owner: ColumnElement[bool], statuses: list[Statu
 
 
 def _conditions(conn: Connection, table: Table, filter: Filter) -> Iterator[ColumnElement[bool]]:
-    yield unindexed(endpoints.c.account_id) == filter.account_id
+    if filter.account_id != EVERY_ACCOUNT:
+        yield unindexed(endpoints.c.account_id) == filter.account_id
     yield from event_search.of_matching_event(conn, table, filter)
     yield from private_endpoints.visible(conn, filter.scope, endpoints.c.id)
     if filter.cause is not None:

@@ -12,6 +12,9 @@ from zajil.core.roles import Scope
 from zajil.db.paging import Window
 from zajil.db.tables import deliveries
 
+EVERY_ACCOUNT = "*"
+"""In place of an account's id. Only a page of deliveries takes it, and then no group or tag."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class EventFilter:

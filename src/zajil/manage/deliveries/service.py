@@ -10,11 +10,12 @@ from zajil.core.deliveries import MASK, Attempt, Status
 from zajil.core.errors import Forbidden, NotFound
 from zajil.core.events import Event, build_body
 from zajil.core.profiles import Profile, Profiles
-from zajil.core.roles import Right
+from zajil.core.roles import Right, Scope
 from zajil.core.versions import VERSION_HEADER, SentVersion
 from zajil.db import privacy
 from zajil.destinations.kinds import KINDS
 from zajil.engine import (
+    EVERY_ACCOUNT,
     Backlog,
     DeliveryRow,
     Filter,
@@ -58,6 +59,10 @@ def checked_filter(tx: Transaction, right: Right, account_id: str, given: Delive
         lookups.endpoint(tx.conn, scope, endpoint_id)
     else:
         lookups.account(tx.conn, account_id)
+    return _filter(given, scope, account_id, endpoint_id)
+
+
+def _filter(given: DeliveryFilter, scope: Scope, account_id: str, endpoint_id: str | None) -> Filter:
     return Filter(
         account_id=account_id,
         endpoint_id=endpoint_id,
@@ -79,6 +84,19 @@ def list_deliveries(
 ) -> Page[DeliverySummary]:
     """`statuses` lists several at once, in place of the query's one."""
     filter = checked_filter(tx, Right.READ_DELIVERIES, account_id, query)
+    filter = replace(filter, statuses=statuses or filter.statuses)
+    return page_of(query, deliveries.page(tx.conn, filter, query.window), lambda row: delivery_view(row, tx.now))
+
+
+def list_all_deliveries(
+    tx: Transaction, query: DeliveryQuery, *, statuses: Collection[Status] = ()
+) -> Page[DeliverySummary]:
+    scope = tx.actor.require_staff()
+    if query.endpoint_id:
+        return list_deliveries(
+            tx, lookups.endpoint(tx.conn, scope, query.endpoint_id).account_id, query, statuses=statuses
+        )
+    filter = _filter(query, scope, EVERY_ACCOUNT, None)
     filter = replace(filter, statuses=statuses or filter.statuses)
     return page_of(query, deliveries.page(tx.conn, filter, query.window), lambda row: delivery_view(row, tx.now))
 

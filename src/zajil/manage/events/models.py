@@ -2,15 +2,21 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, SkipValidation, WithJsonSchema
+from pydantic import AfterValidator, Field, SkipValidation, WithJsonSchema
 
+from zajil.core.filters import Filter
 from zajil.core.forms import ChosenId, EventType, Form, GivenTime, StoredTime, Token, View
 from zajil.core.rawjson import Raw
 from zajil.engine import Miss
 from zajil.manage.deliveries.models import DeliverySummary
-from zajil.manage.paging import PageQuery
+from zajil.manage.paging import Page, PageQuery
 
 Reason: TypeAlias = Literal[Miss, "filter", "filter_failed", "created_later", "changed"]
+
+
+def _checked_filter(text: str) -> str:
+    Filter(text)
+    return text
 
 
 class EventQuery(PageQuery):
@@ -21,6 +27,10 @@ class EventQuery(PageQuery):
     since: GivenTime | None = Field(default=None, description="Published at or after this time.")
     until: GivenTime | None = Field(default=None, description="Published before this time.")
     include: Literal["data"] | None = Field(default=None, description="With data, a page ends at about 4 MiB.")
+    filter: Annotated[str, AfterValidator(_checked_filter)] | None = Field(
+        default=None,
+        description="JSON, as in an endpoint's filter. A page may then be short, or empty, and not the last.",
+    )
 
 
 class EventSummary(View):
@@ -46,6 +56,17 @@ class EventDetail(EventSummary):
     data: Annotated[Raw, SkipValidation, WithJsonSchema({})] = Field(
         description="Exactly as published. Null once it has expired."
     )
+
+
+class SearchProgress(View):
+    complete: bool = Field(description="False while events are left to search. Go on from `next_cursor`.")
+    searched: int = Field(description="How many payloads this request read.")
+    expired: int = Field(description="How many events it passed whose payloads are gone, and so cannot be searched.")
+    reached: StoredTime | None = Field(description="When the last event that it read was published, unless complete.")
+
+
+class EventPage(Page[EventSummary]):
+    search: SearchProgress | None = Field(default=None, description="Only with `filter`.")
 
 
 class Count(View):

@@ -1,7 +1,7 @@
 """Find and read events."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 from zajil.core.clock import from_datetime
 from zajil.core.rawjson import Raw
@@ -12,18 +12,17 @@ from zajil.engine import EventFilter, EventWithData, StoredEvent, event_search, 
 from zajil.manage import lookups
 from zajil.manage.events.models import (
     EventDetail,
+    EventPage,
     EventQuery,
     EventSummary,
 )
-from zajil.manage.paging import Page
 from zajil.manage.transactions import Transaction
 
 
-def list_events(tx: Transaction, account_id: str, query: EventQuery) -> Page[EventSummary]:
-    """With `include`, each one is an `EventDetail`."""
+def checked_filter(tx: Transaction, account_id: str, query: EventQuery) -> EventFilter:
     scope = tx.actor.require(Right.READ, account_id)
     lookups.account(tx.conn, account_id)
-    filter = EventFilter(
+    return EventFilter(
         account_id=account_id,
         types=[query.type] if query.type else [],
         group_id=query.group_id,
@@ -33,15 +32,25 @@ def list_events(tx: Transaction, account_id: str, query: EventQuery) -> Page[Eve
         until=from_datetime(query.until) if query.until else None,
         sees_private=scope.sees_private,
     )
-    rows = event_search.page(tx.conn, filter, query.window)
-    hidden = private_endpoints.delivery_counts(tx.conn, scope, [row.id for row in rows])
-    shown: list[EventSummary]
-    if query.include:
-        shown = [_detail(event, hidden) for event in events.with_data(tx.conn, rows[: query.limit])]
-        tx.audit_payloads([event.id for event in shown])
-    else:
-        shown = [EventSummary.model_validate(_fields(event, hidden)) for event in rows[: query.limit]]
-    return Page(data=shown, next_cursor=shown[-1].id if len(rows) > len(shown) else None)
+
+
+def list_events(tx: Transaction, account_id: str, query: EventQuery) -> EventPage:
+    """A query that may have a `filter` goes to `EventSearch.page` instead."""
+    assert query.filter is None
+    rows = event_search.page(tx.conn, checked_filter(tx, account_id, query), query.window)
+    listed = events.with_data(tx.conn, rows[: query.limit]) if query.include else rows[: query.limit]
+    shown = views_of(tx, account_id, listed, with_data=bool(query.include))
+    return EventPage(data=shown, next_cursor=shown[-1].id if len(rows) > len(shown) else None)
+
+
+def views_of(tx: Transaction, account_id: str, rows: Sequence[StoredEvent], *, with_data: bool) -> list[EventSummary]:
+    """`with_data`, each one is an `EventDetail`, and the rows must hold their data."""
+    ids = [row.id for row in rows]
+    hidden = private_endpoints.delivery_counts(tx.conn, tx.actor.require(Right.READ, account_id), ids)
+    if not with_data:
+        return [EventSummary.model_validate(_fields(row, hidden)) for row in rows]
+    tx.audit_payloads(ids)
+    return [_detail(cast(EventWithData, row), hidden) for row in rows]
 
 
 def get_event(tx: Transaction, id: str) -> EventDetail:

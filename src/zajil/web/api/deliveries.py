@@ -52,6 +52,13 @@ def router(deliveries: Deliveries, commands: DeliveryCommands) -> APIRouter:
         made = await export.export_deliveries(caller, account, query)
         return StreamingResponse(made.chunks, media_type=made.media_type, headers=made.headers)
 
+    @routes.get("/deliveries")
+    async def list_all_deliveries(
+        caller: RequestCaller, query: Annotated[DeliveryQuery, Query()]
+    ) -> Page[DeliverySummary]:
+        """Those of every account, for staff."""
+        return await caller.read(service.list_all_deliveries, query)
+
     @routes.get("/deliveries/{id}")
     async def get_delivery(caller: RequestCaller, id: str) -> DeliveryDetail:
         return await caller.read(deliveries.get, id)

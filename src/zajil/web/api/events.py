@@ -8,22 +8,34 @@ from zajil.core import rawjson
 from zajil.manage.events import service
 from zajil.manage.events.backfill import Backfill
 from zajil.manage.events.erasure import EventErasure
-from zajil.manage.events.models import BackfillForm, Count, EraseForm, EventDetail, EventQuery, EventRoute, EventSummary
+from zajil.manage.events.models import (
+    BackfillForm,
+    Count,
+    EraseForm,
+    EventDetail,
+    EventPage,
+    EventQuery,
+    EventRoute,
+    EventSummary,
+)
 from zajil.manage.events.routing import EventRouting
+from zajil.manage.events.search import EventSearch
 from zajil.manage.paging import Page
 from zajil.web.api.context import Paging, RequestCaller
 
 
-def router(routing: EventRouting, backfill: Backfill, erasure: EventErasure) -> APIRouter:
+def router(search: EventSearch, routing: EventRouting, backfill: Backfill, erasure: EventErasure) -> APIRouter:
     routes = APIRouter(tags=["events"])
 
-    @routes.get("/accounts/{account}/events", response_model=Page[EventSummary])
+    @routes.get("/accounts/{account}/events", response_model=EventPage)
     async def list_events(caller: RequestCaller, account: str, query: Annotated[EventQuery, Query()]) -> Response:
         """With `include=data`, each event also has its `data`, exactly as published."""
-        page = await caller.read(service.list_events, account, query)
+        page = await search.page(caller, account, query)
+        unasked = set() if page.search else {"search"}
         if query.include is None:
-            return _json(page.model_dump_json())
-        return _json(rawjson.join({"data": list(map(_with_raw_data, page.data)), "next_cursor": page.next_cursor}))
+            return _json(page.model_dump_json(exclude=unasked))
+        rest = page.model_dump(mode="json", exclude={"data", *unasked})
+        return _json(rawjson.join({"data": list(map(_with_raw_data, page.data)), **rest}))
 
     @routes.get("/events/{id}", response_model=EventDetail)
     async def get_event(caller: RequestCaller, id: str) -> Response:

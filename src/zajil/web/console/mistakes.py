@@ -140,6 +140,7 @@ _BY_REASON = {
         "This account has reached its limit on endpoints, which is %(most)s. Delete one, or ask the operator for more."
     ),
     "The database could not answer this": N_("This took too long. Narrow it, to one endpoint or a shorter time."),
+    r"The filter cannot finish on (?P<id>\w+)": N_("The filter cannot finish on the event %(id)s. Make it simpler."),
     "The filter still fails": N_("The filter still cannot finish on this event. Make it simpler, or remove it."),
     "A test is tried once": N_("A test is tried once. Send another test instead."),
 }

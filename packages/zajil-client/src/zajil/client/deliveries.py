@@ -30,6 +30,11 @@ class DeliveryOperations:
         """`status="dead"` lists the dead letters."""
         return Listing(path("/accounts/{}/deliveries", account), Delivery, filters)
 
+    @listing
+    def list_all_deliveries(self, **filters: Unpack[Filters]) -> Listing[Delivery]:
+        """Those of every account. For staff."""
+        return Listing(path("/deliveries"), Delivery, filters)
+
     @operation
     def summarise_deliveries(self, account: str, **filters: Unpack[Filters]) -> Call[Summary]:
         return Call("GET", path("/accounts/{}/deliveries/summary", account), one(Summary), query=filters)

@@ -46,6 +46,8 @@ class EventFilters(TypedDict, total=False):
     since: datetime | str | None
     until: datetime | str | None
     source_id: str | None
+    filter: Mapping[str, Any] | str | None
+    """Searches payloads, in the language of endpoints' filters. Text is JSON already."""
 
 
 class EventOperations:
@@ -76,11 +78,13 @@ class EventOperations:
 
     @listing
     def list_events(self, account: str, **filters: Unpack[EventFilters]) -> Listing[Event]:
-        return Listing(path("/accounts/{}/events", account), Event, filters)
+        return Listing(path("/accounts/{}/events", account), Event, _as_query(filters))
 
     @listing
     def list_events_with_data(self, account: str, **filters: Unpack[EventFilters]) -> Listing[EventDetail]:
-        return Listing(path("/accounts/{}/events", account), EventDetail, {**filters, "include": "data"}, _with_data)
+        return Listing(
+            path("/accounts/{}/events", account), EventDetail, {**_as_query(filters), "include": "data"}, _with_data
+        )
 
     @listing
     def list_event_routes(self, id: str) -> Listing[EventRoute]:
@@ -161,6 +165,12 @@ class EventOperations:
     def export_event_types(self) -> Call[dict[str, Any]]:
         """The catalogue as OpenAPI 3.1, without its private, flagged and archived types."""
         return Call("GET", path("/catalogue/openapi.json"), lambda response: exact.read(response.content))
+
+
+def _as_query(filters: EventFilters) -> Mapping[str, Any]:
+    if isinstance(given := filters.get("filter"), Mapping):
+        return {**filters, "filter": exact.write(given, *given).decode()}
+    return filters
 
 
 def _batch(route: str, events: Iterable[NewEvent]) -> Call[list[Published]]:

@@ -173,6 +173,17 @@ class Delivery(Model):
     """Whether its event's data is gone, so that it cannot be replayed."""
 
 
+class SearchProgress(Model):
+    complete: bool
+    """False while events are left to search. Go on from `next_cursor`."""
+    searched: int
+    """How many payloads this request read."""
+    expired: int
+    """How many events it passed whose payloads are gone, and so cannot be searched."""
+    reached: datetime | None = None
+    """When the last event that it read was published, unless complete."""
+
+
 class Published(Model):
     id: str
     type: str

@@ -48,7 +48,7 @@ class DeliveryPages:
         form = TypedForm(visit.request.query_params)
         filters, listed, chosen = read_filters(form), Page[DeliverySummary](data=[], next_cursor=None), None
         with form.checking():
-            rest, statuses = _without_backlog(filters)
+            rest, statuses = without_backlog(filters)
             query = DeliveryQuery.model_validate(rest | visit.paging().model_dump())
             listed = await visit.caller.read(service.list_deliveries, visit.path("account"), query, statuses=statuses)
             chosen = query.endpoint_id
@@ -104,7 +104,7 @@ class DeliveryPages:
 
 async def export_log(visit: Visit) -> Response:
     form = TypedForm(visit.request.query_params)
-    rest, statuses = _without_backlog(read_filters(form))
+    rest, statuses = without_backlog(read_filters(form))
     with form.checking():
         query = ExportQuery.model_validate(rest | given(format=form.text("format")))
     if form.errors:
@@ -113,7 +113,7 @@ async def export_log(visit: Visit) -> Response:
     return StreamingResponse(made.chunks, headers=_as_a_download(made.filename), media_type=made.media_type)
 
 
-def _without_backlog(filters: dict[str, str]) -> tuple[dict[str, str], list[Status]]:
+def without_backlog(filters: dict[str, str]) -> tuple[dict[str, str], list[Status]]:
     """The overview counts the pending and the held together, and a query names only one status."""
     if filters.get("status") != "backlog":
         return filters, []

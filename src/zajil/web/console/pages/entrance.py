@@ -61,26 +61,31 @@ async def choose(visit: Visit) -> Response:
 async def search_by_id(visit: Visit) -> Response:
     id = (TypedForm(visit.request.query_params).text("id") or "").strip("\"'`,")
     found = await visit.caller.read(search.find, id)
-    for path, query in _pages_about(visit, id, found) if found else ():
+    for path, query in _pages_about(visit, found) if found else ():
         if not visit.is_closed(path):
             return visit.redirect(path, **query)
     return visit.render("search.html", status=404, searched=id)
 
 
-def _pages_about(visit: Visit, id: str, found: search.Match) -> Iterator[tuple[str, dict[str, Any]]]:
+def _pages_about(visit: Visit, found: search.Match) -> Iterator[tuple[str, dict[str, Any]]]:
     """The best comes first."""
-    log = f"/accounts/{found.account_id}/deliveries"
+    id, within = found.id, f"/accounts/{found.account_id}"
+    logs = (f"{within}/deliveries", f"{within}/dead-letters")
     match found.kind:
         case "delivery":
             yield f"/deliveries/{id}", {}
         case "event":
             if visit.may("READ"):
                 yield f"/events/{id}", {}
-            yield log, {"event_id": id}
+            yield from ((log, {"event_id": id}) for log in logs)
         case "endpoint":
             if visit.may("READ"):
                 yield f"/endpoints/{id}", {}
-            yield log, {"endpoint_id": id}
+            yield from ((log, {"endpoint_id": id}) for log in logs)
+        case "source":
+            if visit.may("MANAGE"):
+                yield f"/sources/{id}", {}
+            yield f"{within}/events", {"source_id": id}
         case "account":
             if visit.may("READ"):
                 yield f"/accounts/{id}", {}

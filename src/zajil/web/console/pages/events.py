@@ -1,6 +1,7 @@
 """Events and where each went, sending past ones to an endpoint, and erasing them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -11,9 +12,9 @@ from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.events import service as events
 from zajil.manage.events.backfill import Backfill
 from zajil.manage.events.erasure import EventErasure
-from zajil.manage.events.models import BackfillForm, EraseForm, EventQuery, EventSummary
+from zajil.manage.events.models import BackfillForm, EraseForm, EventPage, EventQuery
 from zajil.manage.events.routing import EventRouting
-from zajil.manage.paging import Page
+from zajil.manage.events.search import EventSearch
 from zajil.manage.sources.service import account_of_source
 from zajil.web.console.forms import TypedForm
 from zajil.web.console.pages.endpoints import endpoint_to_change
@@ -21,11 +22,12 @@ from zajil.web.console.pages.filters import read_filters, time_of_count
 from zajil.web.console.routing import form_page, page
 from zajil.web.console.visit import Visit
 
-_FILTERS = ("type", "group_id", "tag", "source_id", "since", "until")
+_FILTERS = ("type", "group_id", "tag", "source_id", "since", "until", "filter")
 
 
 @dataclass(frozen=True)
 class EventPages:
+    search: EventSearch
     routing: EventRouting
     backfill: Backfill
     erasure: EventErasure
@@ -33,7 +35,7 @@ class EventPages:
 
     def routes(self) -> list[Route]:
         return [
-            page("/accounts/{account}/events", list_events),
+            page("/accounts/{account}/events", partial(list_events, self.search)),
             form_page("/accounts/{account}/events/erase", self.erase_by_tag),
             page("/events/{id}", self.show_event),
             form_page("/endpoints/{id}/backfill", self.send_past_events),
@@ -88,13 +90,13 @@ class EventPages:
         return visit.render("events/erase.html", form=form, tag=tag, count=count)
 
 
-async def list_events(visit: Visit) -> Response:
+async def list_events(search: EventSearch, visit: Visit) -> Response:
     visit.actor.require(Right.READ)
-    form, listed = TypedForm(visit.request.query_params), Page[EventSummary](data=[], next_cursor=None)
+    form, listed = TypedForm(visit.request.query_params), EventPage(data=[], next_cursor=None)
     filters = read_filters(form, _FILTERS)
     with form.checking():
         query = EventQuery.model_validate(filters | visit.paging().model_dump())
-        listed = await visit.caller.read(events.list_events, visit.path("account"), query)
+        listed = await search.page(visit.caller, visit.path("account"), query)
     return visit.render("events/list.html", form=form, filters=filters, events=listed, watch=listed)
 
 
