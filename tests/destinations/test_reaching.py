@@ -245,7 +245,7 @@ async def test_an_endpoints_key_is_in_no_file_or_log_and_its_authority_serves_it
         written = b"".join(file.read_bytes() for file in files if file.is_file()) + caplog.text.encode()
         other = await attempt_at(zajil, server.url, tls=pem_of(ca))
 
-    assert (delivery["status"], other["cause"]) == ("delivered", "client_certificate")
+    assert (delivery["status"], other["cause"]) == ("delivered", "tls")
     assert delivery["id"].encode() in written
     key = load_pem_private_key(tls["key"].encode(), None)
     for form in (PrivateFormat.PKCS8, PrivateFormat.TraditionalOpenSSL):

@@ -92,7 +92,7 @@ async def test_a_cancelled_delivery_is_skipped_and_lets_its_line_go_on(zajil, re
 @pytest.mark.parametrize(
     ("fault", "words"), [('throw new Error("no total")', "Line 2: Error: no total"), ("for (;;);", "over 100 ms")]
 )
-async def test_code_that_fails_makes_one_dead_letter_and_leaves_health_alone(zajil, receiver, fault, words):
+async def test_code_that_fails_makes_one_dead_letter_and_counts_as_a_failure(zajil, receiver, fault, words):
     made = await zajil.endpoint(receiver.url, transformation=code(f"if (webhook.payload.data) {{ {fault} }}"))
     await zajil.publish(data=0)
     await zajil.settle()
@@ -101,7 +101,7 @@ async def test_code_that_fails_makes_one_dead_letter_and_leaves_health_alone(zaj
     dead = await zajil.delivery(status="dead")
     assert (dead["cause"], len(receiver.requests)) == ("transformation_failed", 1)
     assert words in dead["attempts"][0]["error"]
-    assert (await zajil.get(f"/endpoints/{made['id']}"))["failure_count"] == 0
+    assert (await zajil.get(f"/endpoints/{made['id']}"))["failure_count"] == 1
 
 
 @on_sqlite
