@@ -2,7 +2,7 @@
 #   docker build --file deploy/Dockerfile --tag zajil .
 #   docker run --publish 127.0.0.1:8700:8700 --volume zajil:/data zajil
 
-# Any image with Python 3.11 or later as `python`, and with `useradd`.
+# Any image with Python 3.11 or later as `python`, `useradd`, and the C++ runtime library.
 ARG BASE=docker.io/library/python:3.11-slim
 
 FROM $BASE AS build

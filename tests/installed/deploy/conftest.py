@@ -29,7 +29,7 @@ def image(tmp_path_factory):
         return run(require_program("buildah"), *storage, *map(str, arguments))
 
     base = buildah("from", "scratch")
-    packages = "--include=python3-venv,python-is-python3,passwd,ca-certificates"
+    packages = "--include=python3-venv,python-is-python3,passwd,libstdc++6,ca-certificates"
     apt = [f"--aptopt={line}" for line in run("apt-config", "dump", "Acquire").splitlines() if "Check-" in line]
     run(require_program("mmdebstrap"), "--variant=essential", packages, *apt, "bookworm", buildah("mount", base))
     # Inside the build, pip must reach packages as it does outside.
