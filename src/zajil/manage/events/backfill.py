@@ -175,7 +175,7 @@ def _may_be_ruled_out(row: StoredEvent, subscription: Subscription) -> bool:
 
 def _is_ruled_out(row: EventWithData, subscription: Subscription) -> bool:
     if row.type.startswith(OWN_PREFIX):
-        return row.payload_expired or is_operators_copy(row.account_id, row.data)
+        return row.payload_expired or is_operators_copy(row.account_id, row.type, row.data)
     if row.type == "ping":
         return row.data.startswith(b'{"endpoint_id":"')
     return row.data.startswith(b'{"source_id":"%b"' % subscription.endpoint_id.encode())
