@@ -81,7 +81,7 @@ def _routers(parts: Parts) -> list[APIRouter]:
         deliveries.router(parts.deliveries, parts.delivery_commands),
         configuration.router(parts.applier, parts.exporter),
         rejects.router(parts.rejects),
-        usage.router(parts.endpoints),
+        usage.router(),
         rolchat.router(parts.delivery_commands, parts.tester),
     ]
 

@@ -59,7 +59,7 @@ def routes(parts: Parts) -> list[Route]:
         *keys.routes(parts.keyring),
         *polling_keys.PollingKeyPages(parts.endpoints, parts.keyring).routes(),
         *rejects.RejectPages(parts.rejects).routes(),
-        *usage.routes(parts.endpoints),
+        *usage.ROUTES,
         *all_deliveries.ROUTES,
         *audit.ROUTES,
     ]

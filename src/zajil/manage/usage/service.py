@@ -10,8 +10,8 @@ from zajil.core.roles import Right
 from zajil.engine import UsageRow, delays, usage_reports
 from zajil.manage import lookups
 from zajil.manage.accounts import queries as accounts
+from zajil.manage.endpoints import concealing
 from zajil.manage.endpoints import queries as endpoint_queries
-from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.exports import CSV, Export, csv_header, csv_rows
 from zajil.manage.paging import Page
 from zajil.manage.transactions import Caller, Transaction
@@ -92,11 +92,11 @@ def _page(rows: Iterable[UsageRow], query: AccountUsageQuery) -> Page[Usage]:
     return Page(data=list(map(Usage.model_validate, shown)), next_cursor=cursor)
 
 
-def list_delays(tx: Transaction, endpoints: Endpoints, query: DelayQuery) -> DelayedEndpoints:
+def list_delays(tx: Transaction, query: DelayQuery) -> DelayedEndpoints:
     scope = tx.actor.require_staff()
     late = [it for it in delays.of_endpoints(tx.conn, now=tx.now)[: query.limit] if it.total >= _SHORTEST_DELAY]
     rows = endpoint_queries.get_many(tx.conn, scope, [it.endpoint_id for it in late])
-    urls = {row.id: endpoints.view(tx, row).url for row in rows}
+    urls = {row.id: concealing.url_of(tx.actor, row) for row in rows}
     return DelayedEndpoints(
         data=[
             DelayedEndpoint(

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.exports import Export
 from zajil.manage.paging import Page
 from zajil.manage.usage import service
@@ -15,7 +14,7 @@ from zajil.web.api.context import RequestCaller
 _JSON_OR_CSV: dict[str, Any] = {"response_model": Page[Usage], "responses": {200: {"content": {"text/csv": {}}}}}
 
 
-def router(endpoints: Endpoints) -> APIRouter:
+def router() -> APIRouter:
     routes = APIRouter(tags=["usage"])
 
     @routes.get("/usage", **_JSON_OR_CSV)
@@ -39,7 +38,7 @@ def router(endpoints: Endpoints) -> APIRouter:
     @routes.get("/delays")
     async def list_delays(caller: RequestCaller, query: Annotated[DelayQuery, Query()]) -> DelayedEndpoints:
         """For staff: the endpoints whose deliveries have waited longest, with the reason for each."""
-        return await caller.read(service.list_delays, endpoints, query)
+        return await caller.read(service.list_delays, query)
 
     return routes
 

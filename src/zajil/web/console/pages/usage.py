@@ -2,15 +2,12 @@
 
 import re
 from datetime import date, timedelta
-from functools import partial
 from typing import Any, NamedTuple
 
 from starlette.responses import Response, StreamingResponse
-from starlette.routing import Route
 
 from zajil.core.clock import to_datetime
 from zajil.core.errors import NotFound
-from zajil.manage.endpoints.service import Endpoints
 from zajil.manage.exports import Export
 from zajil.manage.usage import service
 from zajil.manage.usage.models import DelayQuery, UsageQuery
@@ -69,8 +66,8 @@ async def export_usage(visit: Visit) -> Response:
     return _download(await service.export_usage(visit.caller, _month(visit).query(period="month")))
 
 
-async def show_delays(endpoints: Endpoints, visit: Visit) -> Response:
-    delays = (await visit.caller.read(service.list_delays, endpoints, DelayQuery())).data
+async def show_delays(visit: Visit) -> Response:
+    delays = (await visit.caller.read(service.list_delays, DelayQuery())).data
     names = await visit.caller.read(service.account_names, [delay.account_id for delay in delays])
     return visit.render("usage/delays.html", delays=delays, names=names)
 
@@ -79,11 +76,10 @@ def _download(export: Export) -> Response:
     return StreamingResponse(export.chunks, media_type=export.media_type, headers=export.headers)
 
 
-def routes(endpoints: Endpoints) -> list[Route]:
-    return [
-        page("/accounts/{account}/usage", show_account_usage),
-        page("/accounts/{account}/usage/export", export_account_usage),
-        page("/usage", show_usage),
-        page("/usage/export", export_usage),
-        page("/delays", partial(show_delays, endpoints)),
-    ]
+ROUTES = [
+    page("/accounts/{account}/usage", show_account_usage),
+    page("/accounts/{account}/usage/export", export_account_usage),
+    page("/usage", show_usage),
+    page("/usage/export", export_usage),
+    page("/delays", show_delays),
+]
