@@ -7,6 +7,7 @@ import pytest
 from tests.destinations.kit import seconds_until_next, send_to
 from tests.support.programs import free_port
 from tests.support.relay import Relay
+from tests.support.versions import TYPE, add_versions, shaped
 from zajil.core.deliveries import MASK
 from zajil.verify import VerificationError, verify_message
 
@@ -43,16 +44,19 @@ async def test_a_message_is_the_profiles_body_and_can_be_verified(zajil, service
 
 
 @on_sqlite
-async def test_an_endpoint_for_all_accounts_says_each_messages_account(start, service):
+async def test_an_endpoint_for_all_accounts_says_each_messages_account_and_version(start, service):
     zajil = await start(operator_account="ops")
     for account in ("ops", "north"):
         await zajil.account(account)
     await service.endpoint(zajil, "ops", all_accounts=True)
-    await zajil.publish(account="north", ordering_key="k")
+    await add_versions(zajil)
+    await zajil.publish(TYPE, shaped(2), account="north", ordering_key="k", version=2)
     await zajil.settle()
 
     [message] = await service.read()
-    assert json.loads(message.body)["account_id"] == "north" and "north" in str(message.attributes)
+    envelope = json.loads(message.body)
+    assert envelope["account_id"] == "north" and "north" in str(message.attributes)
+    assert (envelope["version"], envelope["data"]) == (1, shaped(1))
 
 
 @on_sqlite

@@ -7,6 +7,8 @@ import pytest
 from tests.manage.kit import refusal
 from tests.support.versions import HEADER, PATH, TYPE, add_versions, by_path, shaped
 from zajil.engine.log.recent_events import SMALL_BODY
+from zajil.verify.schemes import find_scheme
+from zajil.verify.webhook import read_webhooks
 
 # Each run gives other bytes, which shows how often it ran.
 STAMPING = "function downgrade(data) { return {amount: data.total.amount, note: data.note, stamp: Math.random()} }"
@@ -181,6 +183,9 @@ async def test_pollers_batches_all_accounts_and_pending_fan_out_get_their_versio
     batches = [it for it in receiver.requests if it.target.endswith("batched")]
     receiver.requests = [it for it in receiver.requests if it not in batches]
     assert not any(HEADER in it.headers for it in batches)
+    scheme, single = find_scheme("standard"), next(it for it in receiver.requests if it.target.endswith("new"))
+    for body, headers in ((single.body, single.headers), (batches[0].body.replace(b'"version":1', b'"version":2'), {})):
+        assert {it.version for it in read_webhooks(scheme, body, headers)} == {2}
     old = [shaped(1, it) for it in range(200)]
     assert [(it["version"], it["data"]) for batch in batches for it in batch.json] == [(1, it) for it in old]
     sent = by_path(receiver)

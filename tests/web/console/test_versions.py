@@ -5,23 +5,17 @@ import json
 import pytest
 
 from tests.support.versions import PATH, TO_FIRST, TYPE, by_path, shaped
-from tests.web.console.site import User, link_for, marked_fields, text_of
+from tests.web.console.site import marked_fields, text_of
 
 pytestmark = pytest.mark.only_on("sqlite")
 PAGE = f"/catalogue/{TYPE}"
 
 
-async def signed_in(zajil, role):
-    user = User(zajil)
-    await user.get(await link_for(zajil, role))
-    return user
-
-
-async def test_a_version_is_added_and_deprecated_and_a_customer_sees_what_changes_and_moves(zajil, receiver):
+async def test_a_version_is_added_and_deprecated_and_a_customer_sees_what_changes_and_moves(zajil, receiver, user):
     first = {"description": "Paid", "schema": {"required": ["amount"]}, "example": shaped(1, paid="yes")}
     await zajil.call("PUT", PATH, first)
     await zajil.endpoint(receiver.url, id="orders")
-    operator, admin = await signed_in(zajil, "operator"), await signed_in(zajil, "admin")
+    operator, admin = await user("operator"), await user("admin")
     assert "Event versions" not in text_of(await admin.get("/endpoints/orders"))
 
     form, late = await operator.open(f"{PAGE}/new-version"), await operator.open(f"{PAGE}/new-version")
@@ -48,11 +42,11 @@ async def test_a_version_is_added_and_deprecated_and_a_customer_sees_what_change
     assert by_path(receiver) == {"hook": [("2", shaped(2))]}
 
 
-async def test_a_schema_that_came_through_svix_says_that_it_is_not_enforced_until_it_is(zajil):
+async def test_a_schema_that_came_through_svix_says_that_it_is_not_enforced_until_it_is(zajil, user):
     svix = "/event-type"
     body = {"name": TYPE, "description": "Paid", "schemas": {"1": {"required": ["amount"]}, "2": {"type": "money"}}}
     assert (await zajil.http.post(svix, json=body)).is_success
-    operator = await signed_in(zajil, "operator")
+    operator = await user("operator")
     assert "This schema is not enforced" in text_of(await operator.get(PAGE))
     assert "not enforced now" in text_of(await operator.get(f"{PAGE}/edit"))
     await zajil.publish(TYPE, {})
