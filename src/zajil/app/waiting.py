@@ -1,6 +1,7 @@
 """Wait for `zajil migrate`, alive but not ready, as a server must if it may not migrate."""
 
 import asyncio
+import gc
 import signal
 from contextlib import suppress
 
@@ -29,6 +30,8 @@ async def _wait(settings: Settings) -> bool:
     signalled = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    # Start-up turns the collector off, and this wait has no end.
+    gc.enable()
     log.info("waiting for zajil migrate, since ZAJIL_MIGRATE is off")
     with listener.bind(settings.host, settings.port) as listening:
         async with listener.serving(_answer, listening):

@@ -131,7 +131,7 @@ async def test_a_copy_that_could_lose_or_mix_data_is_refused(zajil, start, copy,
     execute(target, "UPDATE zajil.zajil_version SET version_num = '9999'")
     with pytest.raises(ConfigError, match="newer Zajil"):
         await copy()
-    assert execute(target, "SELECT * FROM zajil.zajil_version") == [("9999",)]
+    assert execute(target, "SELECT version_num FROM zajil.zajil_version") == [("9999",)]
 
     zajil = await start()
     await zajil.sql("UPDATE zajil_version SET version_num = '9998'")
