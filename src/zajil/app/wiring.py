@@ -184,9 +184,10 @@ class Parts:
         self.event_search = EventSearch(filters, self.clock)
         self.event_routing = EventRouting(profiles, filters, event_versions)
         self.backfill = Backfill(profiles, filters, self.metrics, settings.retention, event_versions)
-        self.event_erasure = EventErasure(profiles, settings.retention, UnstoredEvents(self.db.is_shared))
         store, formats = RejectStore(self.db.is_shared), {name: it.format for name, it in self.consumers.items()}
-        self.rejects = Rejects(store, RejectRetrier(store, self.drain, formats))
+        retrier = RejectRetrier(store, self.drain, formats)
+        self.rejects = Rejects(store, retrier)
+        self.event_erasure = EventErasure(profiles, settings.retention, UnstoredEvents(self.db.is_shared, retrier))
 
     def new_dispatcher(self, *, slots: int) -> Dispatcher:
         cache = EndpointCache(self.profiles, self.vault, self.chance)

@@ -6,7 +6,7 @@ import typer
 
 from zajil.cli import versions
 from zajil.cli.connection import connect
-from zajil.cli.options import AllowBreaking, AsJson, Limit, Yes, group
+from zajil.cli.options import AllowBreaking, AsJson, Limit, TagsFrom, Yes, group, listed
 from zajil.cli.output import confirm, counted, fail, print_json, report, show, show_all
 
 app = group("Manage the catalogue of event types.")
@@ -20,13 +20,14 @@ def create(
     name: Name,
     description: Annotated[str, typer.Option(help="When it is sent.")] = "",
     private: Annotated[bool, typer.Option("--private", help="Keep it and its events from accounts.")] = False,
+    tags_from: TagsFrom = None,
     as_json: AsJson = False,
 ) -> None:
     """Add one type. To give it a schema or an example, import a file."""
     with connect() as zajil:
         if any(type.name == name for type in zajil.list_event_types()):
             fail(f"{name} is already in the catalogue. To replace it, use zajil event-types import.")
-        show(zajil.save_event_type(name, description, private=private or None), as_json)
+        show(zajil.save_event_type(name, description, private=private or None, tags_from=listed(tags_from)), as_json)
 
 
 @app.command()
@@ -40,16 +41,20 @@ def change(
     enforced: Annotated[
         bool | None, typer.Option("--enforced/--not-enforced", help="Whether its schemas refuse events.")
     ] = None,
+    tags_from: TagsFrom = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Change what you give. The rest stays."""
-    if private is current_version is enforced is None:
-        fail("Give at least one of --private, --public, --current-version, --enforced and --not-enforced.")
+    if private is current_version is enforced is tags_from is None:
+        fail("Give at least one of --private, --public, --tags-from, --current-version, --enforced and --not-enforced.")
     with connect() as zajil:
         if private is False and zajil.get_event_type(name).private:
             confirm(f"Let accounts read the events of {name}, the stored ones too, and match it with wildcards?", yes)
-        show(zajil.change_event_type(name, private, current_version=current_version, enforced=enforced), as_json)
+        changed = zajil.change_event_type(
+            name, private, current_version=current_version, enforced=enforced, tags_from=listed(tags_from)
+        )
+        show(changed, as_json)
 
 
 @app.command("import")

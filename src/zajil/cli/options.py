@@ -23,6 +23,9 @@ NewSecret = Annotated[str | None, typer.Option("--secret", help="A secret of you
 AllowedIps = Annotated[
     list[str] | None, typer.Option("--allow-ip", help="An address or CIDR range that may send in. Repeat for more.")
 ]
+TagsFrom = Annotated[
+    list[str] | None, typer.Option(help="A path whose values become tags, like data.customer.id. Repeat for more.")
+]
 
 
 def _lowered(text: str | None) -> str | None:

@@ -6,7 +6,19 @@ from typing import Annotated, Any
 import typer
 
 from zajil.cli.connection import connect
-from zajil.cli.options import Account, AllowedIps, AsJson, Limit, Yes, given, group, keyword, listed, with_option_sets
+from zajil.cli.options import (
+    Account,
+    AllowedIps,
+    AsJson,
+    Limit,
+    TagsFrom,
+    Yes,
+    given,
+    group,
+    keyword,
+    listed,
+    with_option_sets,
+)
 from zajil.cli.output import confirm, note, report, show, show_all
 from zajil.cli.user_files import read_object
 
@@ -21,13 +33,14 @@ class SourceOptions:
     name: Annotated[str | None, typer.Option(help="A name for people.")] = None
     options: Annotated[str | None, typer.Option(metavar="JSON|FILE", help="The generic adapter's options.")] = None
     allow_ip: AllowedIps = None
+    tags_from: TagsFrom = None
     default: Annotated[bool | None, typer.Option(help="Whether the adapter's URL with no source id comes here.")] = None
     shared: Annotated[bool, typer.Option("--shared", help="Choose each event's account, for good: see assign.")] = False
 
     def fields(self) -> dict[str, Any]:
         options = None if self.options is None else read_object("--options", self.options)
         fields = given(name=self.name, options=options, allowed_source_ips=listed(self.allow_ip))
-        return fields | given(default=self.default, shared=self.shared or None)
+        return fields | given(tags_from=listed(self.tags_from), default=self.default, shared=self.shared or None)
 
 
 @dataclass

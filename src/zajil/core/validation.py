@@ -11,6 +11,7 @@ from zajil.core.matching import SUBSCRIPTION_PATTERN
 ONE_LINE_PATTERN = r"^[^\x00-\x1f\x7f\x85\u2028\u2029]*$"
 PROSE_PATTERN = r"^[^\x00]*$"
 CURSOR_PATTERN = r"^[a-z]+_[0-9A-Z]{26}$"
+PATH_PATTERN = r"^data([.\[][^\s\x00]{0,199}[^\s\x00.])?$"
 UID_PATTERN = r"^[A-Za-z0-9_.-]{1,256}$"
 EMAIL_PATTERN = r"^[A-Za-z0-9!#$%&'*+/^_`{|}~-]+(\.[A-Za-z0-9!#$%&'*+/^_`{|}~-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
 
@@ -18,6 +19,7 @@ _BY_PATTERN = {
     TYPE_PATTERN: "Use 1 to 200 letters, digits, dots, dashes or underscores, like order.paid.",
     SUBSCRIPTION_PATTERN: "Use a type such as user.banned, or a prefix such as user.*.",
     CHOSEN_ID_PATTERN: "Use up to 64 letters, digits, dots, dashes or underscores, a letter or digit first.",
+    PATH_PATTERN: "Write a path that starts with data, like data.customer.id.",
     UID_PATTERN: "Use up to 256 letters, digits, dots, dashes or underscores.",
     ONE_LINE_PATTERN: "Use one line of text, with no control characters.",
     PROSE_PATTERN: "Remove the NUL character.",

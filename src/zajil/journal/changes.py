@@ -19,10 +19,23 @@ Changes: TypeAlias = dict[str, dict[str, Any]]
 _LONGEST_VALUE = 4096
 
 
-def between(before: BaseModel, after: BaseModel, form: type[BaseModel]) -> Changes:
-    """Compare two views of one thing in the fields of the form that changes it, and so not in its counts or times."""
-    pairs = _pairs(before, after, (name for name in form.model_fields if name in type(after).model_fields))
+def between(before: object, after: object, form: type[BaseModel]) -> Changes:
+    """Compare two views of one thing in the fields of the form that changes it, and so not in its counts or times.
+
+    A thing that is new has `None` for `before`.
+    """
+    names = (field.alias or name for name, field in form.model_fields.items())
+    pairs = _pairs(before, after, (name for name in names if hasattr(after, name)))
     return {name: _pair(old, new) for name, (old, new) in pairs.items() if old != new}
+
+
+def among(before: Mapping[str, Any], after: Mapping[str, Any]) -> Changes:
+    """For values that are in no view. They must hold no secret."""
+    return {name: _pair(old, new) for name, new in after.items() if (old := before.get(name)) != new}
+
+
+def of(name: str, old: Any, new: Any) -> Changes:
+    return {name: _pair(old, new)}
 
 
 def masked(changes: Changes, before: BaseModel, after: BaseModel, *, unless: Right) -> Changes:
@@ -44,8 +57,8 @@ def shown_to(reader: Actor | None, changes: Changes | None) -> Changes:
     }
 
 
-def _pairs(before: BaseModel, after: BaseModel, names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
-    return {name: (_plain(getattr(before, name)), _plain(getattr(after, name))) for name in names}
+def _pairs(before: object, after: object, names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
+    return {name: (_plain(getattr(before, name, None)), _plain(getattr(after, name))) for name in names}
 
 
 def _plain(value: Any) -> Any:

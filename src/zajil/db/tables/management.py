@@ -304,6 +304,9 @@ event_types = Table(
     Column("private", Boolean),
     # See `core.versions.CurrentVersions`. Null until the first change.
     Column("current_versions", Json),
+    # The paths in its events' data that become tags, and when they were last changed. Earlier events lack those tags.
+    Column("tags_from", Json),
+    Column("tags_from_at", Time),
     Index("event_types_by_position", "position"),
     partial("event_types_private", "name", where="private"),
 )
@@ -341,6 +344,9 @@ sources = Table(
     Column("position", Key),
     # Whether it chooses each event's account. Null is false.
     Column("shared", Boolean),
+    # As for an event type.
+    Column("tags_from", Json),
+    Column("tags_from_at", Time),
     Index("sources_by_account", "account_id", "id"),
     partial("sources_default", "adapter", where="is_default", unique=True),
 )

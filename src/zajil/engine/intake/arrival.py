@@ -83,6 +83,7 @@ async def publish_if_new(
     seen_by: str,
     sender_id: str | None = None,
     source_id: str | None = None,
+    tags_from: Sequence[str] = (),
     original: Original | None = None,
     account_version: int | None = None,
 ) -> list[str]:
@@ -100,6 +101,13 @@ async def publish_if_new(
         for event in events
     ]
     receipts = await publisher.accept_in_parts(
-        PublishRequest(account_id, new_events, source="inbound", original=original, account_version=account_version)
+        PublishRequest(
+            account_id,
+            new_events,
+            source="inbound",
+            original=original,
+            account_version=account_version,
+            tags_from=tags_from,
+        )
     )
     return [receipt.id for receipt in receipts if receipt]

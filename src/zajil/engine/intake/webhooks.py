@@ -120,7 +120,13 @@ class SourceInbox:
     async def _publish(
         self, source: SourceRow, events: Sequence[InboundEvent], original: Original, version: int | None = None
     ) -> list[str]:
-        publish = partial(publish_if_new, self.publisher, seen_by=f"source:{source.id}", source_id=source.id)
+        publish = partial(
+            publish_if_new,
+            self.publisher,
+            seen_by=f"source:{source.id}",
+            source_id=source.id,
+            tags_from=source.tags_from or (),
+        )
         by_account = await self._by_account(source, events) if source.shared else {}
         if by_account.keys() <= {source.account_id}:
             return await publish(source.account_id, events, original=original, account_version=version)

@@ -27,6 +27,7 @@ def add_event(
     if not (
         has_groups
         or new.tags
+        or new.found_tags
         or new.endpoint_ids
         or new.source_id
         or new.sender_id
@@ -37,12 +38,13 @@ def add_event(
     ):
         additions.events.append(row)
         return
+    tags = new.all_tags
     details = Details(
         targeted=new.endpoint_ids is not None,
         sender_id=new.sender_id,
         source_id=new.source_id,
         groups_json=json.dumps(new.group_ids) if has_groups else None,
-        tags_json=json.dumps(new.tags) if new.tags else None,
+        tags_json=json.dumps(tags) if tags else None,
         deliver_at=new.deliver_at,
         original_id=original_id,
         uid=new.uid,
@@ -50,7 +52,7 @@ def add_event(
         version=None if new.version == FIRST_VERSION else new.version,
     )
     additions.events_with_details.append((*details, *row))
-    additions.labels += [(row.account_id, label, row.id) for label in events.labels(new.group_ids, new.tags)]
+    additions.labels += [(row.account_id, label, row.id) for label in events.labels(new.group_ids, tags)]
 
 
 def add_deliveries(

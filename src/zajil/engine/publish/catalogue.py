@@ -6,7 +6,7 @@ A check that is known to be cheap runs on the event loop. Any other runs in the 
 import asyncio
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -104,12 +104,14 @@ class Catalogue:
         checker: SchemaChecker | None = None,
         private: frozenset[str] = frozenset(),
         for_all_accounts: Subscriptions | None = None,
+        tags_from: Mapping[str, Sequence[str]] | None = None,
         versioned: Mapping[str, VersionedType] | None = None,
     ) -> None:
         """Only `check` needs the checker. `schemas` also has each version of a `versioned` type, under its title."""
         self.versioned = versioned or {}
         self.version = version
         self.private = private
+        self.tags_from = tags_from or {}
         self.for_all_accounts = for_all_accounts
         self._schemas = schemas
         self._checker = checker

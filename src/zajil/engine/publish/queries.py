@@ -16,7 +16,7 @@ from zajil.db import event_versions
 from zajil.db.endpoint_settings import WITH_REVISIONS, routing_settings
 from zajil.db.engines import locks
 from zajil.db.engines.dialect import Bulk
-from zajil.db.tables import endpoint_revisions, endpoints, event_type_versions
+from zajil.db.tables import endpoint_revisions, endpoints, event_type_versions, event_types
 from zajil.engine.log import places
 from zajil.engine.publish.catalogue import VersionedType
 from zajil.engine.queue.endpoint_limits import hold_accounts
@@ -99,6 +99,11 @@ def catalogue(conn: Connection) -> tuple[dict[str, str | None], dict[str, Versio
             schemas[title_of(row.name, row.number)] = schema
             versioned[row.name].versions[row.number] = row.downgrade, schema
     return schemas, versioned
+
+
+def tags_from(conn: Connection) -> dict[str, list[str]]:
+    having = select(*event_types.c["name", "tags_from"]).where(event_types.c.tags_from.is_not(None))
+    return {row.name: row.tags_from for row in conn.execute(having)}
 
 
 def of_account(conn: Connection, account_id: str, profiles: Profiles) -> list[Subscription]:

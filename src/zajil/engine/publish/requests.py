@@ -38,6 +38,8 @@ class NewEvent:
     group_ids: Sequence[Group] = ()
     """All of its groups, `group_id` first. It may be left empty when that is the only one."""
     tags: Sequence[str] = ()
+    found_tags: Sequence[str] = ()
+    """Those that routing took from its data. They are no part of its content, since `tags_from` may change."""
     deliver_at: Micros | None = None
     uid: str | None = None
     """The publisher's own id for the event. A second event with that id is refused."""
@@ -52,6 +54,10 @@ class NewEvent:
         return self.group_ids or (() if self.group_id is None else (self.group_id,))
 
     @property
+    def all_tags(self) -> Sequence[str]:
+        return list(dict.fromkeys((*self.tags, *self.found_tags))) if self.found_tags else self.tags
+
+    @property
     def alias(self) -> str | None:
         return alias_in(self.data) if self.source_id and is_normalised(self.type) else None
 
@@ -60,7 +66,7 @@ class NewEvent:
             type=self.type,
             data=self.data,
             group_ids=self.groups,
-            tags=self.tags,
+            tags=self.all_tags,
             source_id=self.source_id,
             account_id=account_id,
         )
@@ -94,6 +100,8 @@ class PublishRequest:
     """If set, `Publisher.accept` raises `Outdated` unless the account still has this version."""
     original: Original | None = None
     """The provider's request that held these events."""
+    tags_from: Sequence[str] = ()
+    """The paths that its source takes tags from."""
     caller: "Context | None" = None
     """The publisher's span, where tracing is on."""
 

@@ -10,6 +10,7 @@ from zajil.core.clock import DAY, Clock, Micros
 from zajil.core.errors import Invalid, NotFound
 from zajil.core.matching import Subscription, Subscriptions
 from zajil.core.profiles import Profiles
+from zajil.core.tagging import tags_in
 from zajil.core.versions import FIRST_VERSION
 from zajil.engine.publish.catalogue import Catalogue
 from zajil.engine.publish.filter_runner import FilterRunner
@@ -79,7 +80,7 @@ class Routed:
 
 def weigh(event: NewEvent, route: Route) -> int:
     size = len(event.data) + (len(route.versioned.packed or b"") if route.versioned else 0)
-    return _EVENT_WEIGHT + size // _BYTES_PER_WEIGHT + len(route.recipients) + len(event.tags)
+    return _EVENT_WEIGHT + size // _BYTES_PER_WEIGHT + len(route.recipients) + len(event.tags) + len(event.found_tags)
 
 
 def too_many_deliveries() -> Invalid:
@@ -115,7 +116,10 @@ class Router:
         for_all = catalogue.for_all_accounts
         are_choosy = account.subscriptions.are_choosy or (for_all is not None and for_all.are_choosy)
         versioned = catalogue.versioned
+        by_type, by_source = catalogue.tags_from, request.tags_from
         for event in request.events:
+            if by_source or event.type in by_type:
+                event.found_tags = tags_in(event.data, [*by_type.get(event.type, ()), *by_source])
             try:
                 route = self._route(account.subscriptions, event)
                 if for_all is not None and event.endpoint_ids is None and not _is_a_copy(request, event):

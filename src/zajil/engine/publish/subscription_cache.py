@@ -76,6 +76,7 @@ class SubscriptionCache:
                 version=installed.catalogue_version,
                 checker=self._checker,
                 private=privacy.types(conn),
+                tags_from=queries.tags_from(conn),
                 for_all_accounts=Subscriptions(shared) if shared else None,
             )
         return current, catalogue

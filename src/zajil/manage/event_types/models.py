@@ -10,6 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from zajil.core import rawjson
 from zajil.core.forms import ChosenId, Form, Prose, StoredTime, View
+from zajil.core.tagging import TagsFrom
 from zajil.core.versions import FIRST_VERSION
 from zajil.manage.paging import PageQuery
 
@@ -54,6 +55,9 @@ class EventTypeForm(_Shape, _Described):
     private: bool | None = Field(
         default=None, description="Whether it is kept from accounts. Left out, it stays as it is; a new type is not."
     )
+    tags_from: TagsFrom | None = Field(
+        default=None, description="Paths such as `data.customer.id`, whose values become tags. Left out, they stay."
+    )
 
 
 class EventTypeChange(Form):
@@ -61,6 +65,9 @@ class EventTypeChange(Form):
 
     private: bool = Field(
         default=False, description="Whether it and its events, the stored ones too, are kept from accounts."
+    )
+    tags_from: TagsFrom = Field(
+        default_factory=list, description="Paths such as `data.customer.id`, whose values become tags."
     )
     current_version: int = Field(
         default=FIRST_VERSION, strict=True, description="The version that new endpoints start on. No endpoint is moved."
@@ -126,6 +133,7 @@ class CatalogueEntry(View):
     newest_version: int = Field(description="How many versions it has. `schema` and `example` are the first's.")
     archived: bool = Field(description="Whether it was archived through Svix's API.")
     private: bool
+    tags_from: list[str]
     created_at: StoredTime
     texts: SkipJsonSchema[SkipValidation[dict[str, str]]] = Field(exclude=True)
     """The schema and the example as they were written."""
@@ -138,7 +146,8 @@ class WrittenEventType(NamedTuple):
     schema: str | None = None
     example: str | None = None
     private: bool | None = None
-    """`None` leaves the stored value as it is."""
+    """Here and in `tags_from`, `None` leaves the stored value as it is."""
+    tags_from: list[str] | None = None
 
 
 class WrittenVersion(NamedTuple):
@@ -149,7 +158,7 @@ class WrittenVersion(NamedTuple):
 
 def as_written(form: EventTypeForm, body: bytes) -> WrittenEventType:
     """`body` is the JSON that `form` was parsed from."""
-    return WrittenEventType(form.description, *_texts(form, body), form.private)
+    return WrittenEventType(form.description, *_texts(form, body), form.private, form.tags_from)
 
 
 def version_as_written(form: VersionForm, body: bytes) -> WrittenVersion:

@@ -32,6 +32,7 @@ class EventTypeRow(NamedTuple):
     archived: bool | None
     documents_only: bool | None
     private: bool | None
+    tags_from: list[str] | None
     svix_json: str | None
     current_versions: CurrentVersions | None
     newest_version: int

@@ -22,6 +22,7 @@ from zajil.core.versions import FIRST_VERSION
 from zajil.db import privacy
 from zajil.engine import SchemaChecker, not_in_catalogue
 from zajil.journal import system_events
+from zajil.journal.changes import between, of
 from zajil.manage import lookups
 from zajil.manage.event_types import queries, versions
 from zajil.manage.event_types.access import find, lock, require_right
@@ -37,6 +38,8 @@ from zajil.manage.event_types.versions import CheckedVersions, VersionChecker
 from zajil.manage.paging import Page, PageQuery, page_of
 from zajil.manage.transactions import Caller, Transaction
 from zajil.providers.guide import ALIASES
+
+_NOT_YET_SAVED = WrittenEventType(private=False, tags_from=[])
 
 
 class CheckedEntry(NamedTuple):
@@ -98,7 +101,7 @@ class EventTypes:
     async def _check_parts(self, parts: Mapping[str, Any]) -> dict[str, Any]:
         """The schema and the example must be valid JSON already. The text `null` is stored as no value."""
         values = {name: json.loads(parts[name] or "null") for name in ("schema", "example") if name in parts}
-        EventTypeForm(description=parts.get("description", ""), **values)
+        EventTypeForm(description=parts.get("description", ""), tags_from=parts.get("tags_from"), **values)
         if values.get("schema") is not None:
             await self.schemas.check_schema(parts["schema"])
         return {**parts, **{name: None for name, value in values.items() if value is None}}
@@ -151,8 +154,8 @@ def patch_event_type(
 ) -> CatalogueEntry:
     """Where the form sets `enforced`, give what `EventTypes.check_enforcing` returned."""
     row, given = lookups.found(lock(tx, name), "event type", name), form.model_fields_set
-    if "private" in given:
-        _save(tx, name, row, _written(row)._replace(private=form.private), enforce=False)
+    if parts := form.model_dump(include=given & {"private", "tags_from"}):
+        _save(tx, name, row, _written(row)._replace(**parts), enforce=False)
     if "current_version" in given:
         versions.set_current_version(tx, name, form.current_version)
     if enforcing:
@@ -162,7 +165,7 @@ def patch_event_type(
     elif not form.enforced and (rows := [it for it in queries.versions_of(tx.conn, name) if not it.documents_only]):
         for version in rows:
             queries.save_version(tx.conn, name, version.number, now=tx.now, documents_only=True)
-        tx.audit("event_type.saved", None, name, enforced=False)
+        tx.audit("event_type.saved", None, name, changes=of("enforced", True, False), enforced=False)
     return get_event_type(tx, name)
 
 
@@ -205,8 +208,15 @@ def _save(
     if written.private and not was_private and name in ALIASES and ALIASES[name] not in private:
         reason = f"Events by this name have the type {ALIASES[name]}, which accounts can see. Make that private first."
         raise Invalid(reason, field="private")
-    tx.audit("event_type.saved", None, name, **({} if bool(written.private) == was_private else marked))
-    queries.save(tx.conn, name, position=tx.ids.new("pos"), now=tx.now, description=written.description, **marked)
+    if written.tags_from and name in ALIASES:
+        raise Invalid(f"Its events are stored with the type {ALIASES[name]}. Set this there.", field="tags_from")
+    before = _written(row) if row else _NOT_YET_SAVED
+    changed = between(before, _in_full(written, before), EventTypeForm)
+    tx.audit("event_type.saved", None, name, changes=changed, **(marked if "private" in changed else {}))
+    tagged = {"tags_from": written.tags_from or None, "tags_from_at": tx.now} if "tags_from" in changed else {}
+    queries.save(
+        tx.conn, name, position=tx.ids.new("pos"), now=tx.now, description=written.description, **marked, **tagged
+    )
     columns = {"schema_json": written.schema, "example_json": written.example}
     if enforce:
         columns["documents_only"] = None
@@ -215,12 +225,17 @@ def _save(
 
 
 def _is_saved(row: EventTypeRow, written: WrittenEventType) -> bool:
-    present = _written(row)
-    return present == (written._replace(private=present.private) if written.private is None else written)
+    return _written(row) == _in_full(written, _written(row))
+
+
+def _in_full(written: WrittenEventType, present: WrittenEventType) -> WrittenEventType:
+    """Fill in the parts that stay as they are when they are left out."""
+    kept = (name for name in ("private", "tags_from") if getattr(written, name) is None)
+    return written._replace(**{name: getattr(present, name) for name in kept})
 
 
 def _written(row: EventTypeRow) -> WrittenEventType:
-    return WrittenEventType(row.description, row.schema_json, row.example_json, bool(row.private))
+    return WrittenEventType(row.description, row.schema_json, row.example_json, bool(row.private), row.tags_from or [])
 
 
 def _view(row: EventTypeRow) -> CatalogueEntry:
@@ -231,6 +246,7 @@ def _view(row: EventTypeRow) -> CatalogueEntry:
         "current_version": row.history.current,
         "archived": bool(row.archived),
         "private": bool(row.private),
+        "tags_from": row.tags_from or [],
         "texts": {"schema": row.schema_json or "null", "example": row.example_json or "null"},
     }
     return CatalogueEntry.model_validate(row._asdict() | parsed)

@@ -12,6 +12,7 @@ from zajil.core.errors import Conflict, Invalid, NotFound
 from zajil.core.rawjson import Raw
 from zajil.core.versions import FIRST_VERSION, MAX_VERSION
 from zajil.db.paging import Window
+from zajil.journal import changes
 from zajil.manage.event_types import queries, versions
 from zajil.manage.event_types.access import find, lock
 from zajil.manage.event_types.models import EventTypeForm
@@ -76,7 +77,7 @@ def save_type(
     after = {**before, **given}
     if row is not None and before == after:
         return row, False
-    tx.audit("event_type.saved", None, name)
+    tx.audit("event_type.saved", None, name, changes=changes.among(before, after))
     schemas = after["schemas"] or {}
     if schemas:
         after["schemas"] = {key: schema for key, schema in schemas.items() if key not in _NUMBERS} or None

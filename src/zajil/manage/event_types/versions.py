@@ -11,12 +11,14 @@ from datetime import date
 from itertools import takewhile
 from typing import NamedTuple
 
+from zajil.core.deliveries import MASK
 from zajil.core.errors import Conflict, Invalid, NotFound
 from zajil.core.renderings import TransformationFailed
 from zajil.core.roles import Actor, Right
 from zajil.core.versions import FIRST_VERSION, MAX_VERSION, no_such_version, title_of
 from zajil.db.keys import new_key
 from zajil.engine import Downgrader, SchemaChecker
+from zajil.journal import changes
 from zajil.manage import lookups
 from zajil.manage.event_types import queries
 from zajil.manage.event_types.access import find, lock, require_right
@@ -156,7 +158,11 @@ def save_versions(tx: Transaction, checked: CheckedVersions) -> list[int]:
         if (row := rows.get(number)) is None or _written(row) != written or row.documents_only:
             columns = {"schema_json": written.schema, "example_json": written.example, "downgrade": written.downgrade}
             queries.save_version(tx.conn, name, number, now=tx.now, documents_only=None, **columns)
-            tx.audit("event_type.version_saved", None, name, version=number)
+            changed = changes.between(row and _written(row), written, VersionForm)
+            if "downgrade" in changed:
+                # Code may hold a token, so no version of it is kept.
+                changed |= changes.of("downgrade", row and row.downgrade and MASK, written.downgrade and MASK)
+            tx.audit("event_type.version_saved", None, name, changes=changed, version=number)
     return [number for number in checked.versions if number not in rows]
 
 
@@ -177,20 +183,27 @@ def set_current_version(tx: Transaction, name: str, number: int) -> None:
         reason = f"Version {number} is deprecated, so no new endpoint should start on it. Clear its sunset_date first."
         raise Conflict(reason, field="current_version", code="version_is_deprecated")
     queries.change(tx.conn, name, now=tx.now, current_versions=[*history.changes, [new_key(tx.conn), number]])
-    tx.audit("event_type.saved", None, name, current_version=number)
+    tx.audit(
+        "event_type.saved",
+        None,
+        name,
+        changes=changes.of("current_version", history.current, number),
+        current_version=number,
+    )
 
 
 def set_sunset_date(tx: Transaction, name: str, number: int, sunset_date: date | None) -> EventTypeVersion:
     """Deprecate a version, or with `None` take that back. A job tells the accounts that are on it."""
     history = _lock_stored(tx, name).history
     written = sunset_date.isoformat() if sunset_date else None
-    if written != find_version(tx, name, number).sunset_date:
+    if written != (before := find_version(tx, name, number).sunset_date):
         if written and number >= history.current:
             reason = f"New endpoints start on version {history.current}. Make a later one than {number} current first."
             raise Conflict(reason, field="sunset_date", code="version_is_current")
         untold = "" if written else None
         queries.save_version(tx.conn, name, number, now=tx.now, sunset_date=written, notified_through=untold)
-        tx.audit("event_type.version_saved", None, name, version=number, sunset_date=written)
+        changed = changes.of("sunset_date", before, written)
+        tx.audit("event_type.version_saved", None, name, changes=changed, version=number, sunset_date=written)
     return get_version(tx, name, number)
 
 

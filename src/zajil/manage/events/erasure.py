@@ -29,6 +29,7 @@ from zajil.manage.events.models import (
     EraseForm,
 )
 from zajil.manage.events.outbox_erasure import UnstoredEvents
+from zajil.manage.events.untagged import Person
 from zajil.manage.idempotency.queries import erase_replies_about
 from zajil.manage.transactions import Caller, Transaction
 
@@ -58,12 +59,17 @@ class EventErasure:
         """Work in small transactions, on the events that existed when this began."""
         await caller.read(_require_account, account_id)
         matching = await caller.read(lambda tx: event_search.count_tagged(tx.conn, account_id, form.tag))
-        matching += await self.unstored.count_tagged(caller, account_id, form.tag)
+        person = await caller.read(Person.load, account_id, form.tag)
+        untagged = await person.find_untagged(caller)
+        matching += len(untagged) + await self.unstored.count_tagged(caller, person)
         if form.dry_run or not matching:
             return Count(count=matching)
         # The tag is left out, since it may name the person who is being erased.
         await caller.write(Transaction.audit, "events.erased", account_id, account_id, count=matching)
-        count = await self.unstored.erase_tagged(caller, account_id, form.tag)
+        count = await self.unstored.erase_tagged(caller, person)
+        while rows := events.that_fit(untagged[:BATCH]):
+            if (erased := await caller.write(self._erase, account_id, [row.id for row in rows])) is not None:
+                count, untagged = count + erased, untagged[len(rows) :]
         filter, cursor = EventFilter(account_id=account_id, tag=form.tag), None
         while rows := await caller.read(_next_batch, filter, cursor):
             if (erased := await caller.write(self._erase, account_id, [row.id for row in rows])) is not None:

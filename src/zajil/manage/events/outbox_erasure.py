@@ -1,27 +1,31 @@
 """Erase events that have not been stored yet: the rows that wait in the outbox, and every kind of reject."""
 
 import json
-import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from zajil.engine import outbox
+from zajil.core.tagging import stands_in
+from zajil.engine import RejectRetrier, outbox
 from zajil.manage.accounts.erasure import BATCH
+from zajil.manage.events.untagged import Person
 from zajil.manage.transactions import Caller, Transaction
 
 
 @dataclass(frozen=True)
 class UnstoredEvents:
     has_outbox: bool
+    rejects: RejectRetrier
 
-    async def count_tagged(self, caller: Caller, account_id: str, tag: str) -> int:
-        return sum([len(ids) async for _, ids in self._find(caller, account_id, tag)])
+    async def count_tagged(self, caller: Caller, person: Person) -> int:
+        return sum([len(ids) async for _, ids in self._find(caller, person.account_id, person)])
 
-    async def erase_tagged(self, caller: Caller, account_id: str, tag: str) -> int:
+    async def erase_tagged(self, caller: Caller, person: Person) -> int:
         """Do this before erasing its events, since a row may become one."""
-        return sum([await caller.write(_erase, *found) async for found in self._find(caller, account_id, tag)])
+        return sum(
+            [await caller.write(_erase, *found) async for found in self._find(caller, person.account_id, person)]
+        )
 
     async def has_rejected(self, caller: Caller, account_id: str) -> bool:
         async with aclosing(self._find(caller, account_id, None)) as found:
@@ -32,24 +36,39 @@ class UnstoredEvents:
             await caller.write(_erase, *found)
 
     async def _find(
-        self, caller: Caller, account_id: str, tag: str | None
+        self, caller: Caller, account_id: str, person: Person | None
     ) -> AsyncGenerator[tuple[outbox.Stage, list[Any]], None]:
-        """With no tag, find all that were rejected."""
+        """With no person, find all that were rejected."""
 
         def read(tx: Transaction, stage: outbox.Stage, cursor: Any) -> list[outbox.RowTags]:
             return outbox.tags_after(tx.conn, stage, cursor, account_id, limit=BATCH)
 
+        async def is_wanted(stage: outbox.Stage, row: outbox.RowTags) -> bool:
+            if person is None or _has_tag(row.tags or b"", person.tag):
+                return True
+            return bool(person.by_type) and await caller.read(self._names, person, stage, row.id)
+
         # In the order in which a row moves, so that one that is rejected meanwhile is found in the second.
         stages: list[outbox.Stage] = ["waiting", "rejected", "consumed"] if self.has_outbox else ["consumed"]
-        for stage in (stage for stage in stages if tag is not None or stage != "waiting"):
+        for stage in (stage for stage in stages if person is not None or stage != "waiting"):
             cursor = None
             while True:
                 rows = await caller.read(read, stage, cursor)
-                if ids := [row.id for row in rows if row.is_own and (tag is None or _has_tag(row.tags or b"", tag))]:
+                if ids := [row.id for row in rows if row.is_own and await is_wanted(stage, row)]:
                     yield stage, ids
                 if len(rows) < BATCH:
                     break
                 cursor = rows[-1].id
+
+    def _names(self, tx: Transaction, person: Person, stage: outbox.Stage, id: Any) -> bool:
+        """Whether `tags_from` would have given it the tag."""
+        if stage == "waiting":
+            row = outbox.type_and_data(tx.conn, id)
+            return row is not None and person.is_named_in(row[1], row[0])
+        contents = self.rejects.contents(tx.conn, id)
+        if isinstance(contents, bytes):
+            return stands_in(contents.decode(errors="replace"), person.tag)
+        return any(person.is_named_in(event.data, event.type) for event in contents)
 
 
 def _erase(tx: Transaction, stage: outbox.Stage, ids: list[Any]) -> int:
@@ -63,5 +82,4 @@ def _has_tag(written: bytes, tag: str) -> bool:
         tags = json.loads(text, parse_int=str, parse_float=str)
         if isinstance(tags, list) and all(isinstance(each, str) for each in tags):
             return tag in tags
-    spellings = "|".join(re.escape(each) for each in (tag, json.dumps(tag)[1:-1]))
-    return re.search(rf"""(^|[\s,'"\[{{])({spellings})($|[\s,'"\]}}])""", text) is not None
+    return stands_in(text, tag)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, model_validator
 
 from zajil.core.forms import ChosenId, Cidrs, Form, Label, SecretText, StoredTime, Token, View, at_most_entries
+from zajil.core.tagging import TagsFrom
 from zajil.engine import Outcome
 from zajil.manage.paging import PageQuery
 from zajil.providers import ADAPTERS
@@ -26,6 +27,9 @@ class _SourceFields(Form):
         default_factory=dict, description="For the generic adapter. They are replaced as a whole."
     )
     allowed_source_ips: Cidrs = Field(default_factory=list, description="Empty allows every address.")
+    tags_from: TagsFrom = Field(
+        default_factory=list, description="Paths such as `data.customer.id`, whose values become tags."
+    )
     default: bool = Field(default=False, description="Whether the adapter's URL without a source id comes here.")
     shared: bool = Field(
         default=False, description="Whether each event goes to the account that its value is assigned to. It is final."
@@ -71,6 +75,7 @@ class Source(View):
     url: str = Field(description="Give this to the provider.")
     has_credentials: bool = Field(description="False while it still waits for them, and so refuses every request.")
     allowed_source_ips: list[str]
+    tags_from: list[str]
     default: bool
     shared: bool
     previous_expires_at: StoredTime | None = Field(description="When the last of the earlier credentials ends.")

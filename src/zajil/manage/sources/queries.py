@@ -17,6 +17,7 @@ _AGE = func.coalesce(sources.c.position, sources.c.id)
 _LIVE = select(
     *sources.c["id", "account_id", "name", "adapter", "options", "allowed_source_ips", "is_default", "created_at"],
     func.coalesce(sources.c.shared, False).label("shared"),
+    sources.c.tags_from,
     _AGE.label("age"),
     select(source_credentials.c.number).where(_ITS_CREDENTIALS).exists().label("has_credentials"),
     select(func.max(source_credentials.c.expires_at)).where(_ITS_CREDENTIALS).label("previous_expires_at"),
@@ -33,6 +34,7 @@ class SourceRow(NamedTuple):
     is_default: bool
     created_at: Micros
     shared: bool
+    tags_from: list[str] | None
     age: str
     """What lists are sorted by."""
     has_credentials: bool

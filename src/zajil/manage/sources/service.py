@@ -67,6 +67,8 @@ class Sources:
             allowed_source_ips=form.allowed_source_ips,
             is_default=form.default,
             shared=form.shared,
+            tags_from=form.tags_from or None,
+            tags_from_at=tx.now,
             created_at=tx.now,
         )
         if credentials is not None:
@@ -107,6 +109,9 @@ class Sources:
         plain = form.model_dump(include=given & {"name", "allowed_source_ips"})
         columns = {name: value for name, value in plain.items() if value != getattr(row, name)}
         changed = set(columns)
+        if "tags_from" in given and form.tags_from != before.tags_from:
+            columns |= {"tags_from": form.tags_from or None, "tags_from_at": tx.now}
+            changed.add("tags_from")
         if "default" in given and form.default != row.is_default:
             _require_operator(tx.actor)
             if form.default:
@@ -147,6 +152,7 @@ class Sources:
         shown = {
             "url": self.url_of(row.adapter, row.id),
             "options": row.options or {},
+            "tags_from": row.tags_from or [],
             "default": row.is_default,
             "previous_expires_at": row.previous_expires_at if overlapping else None,
         }

@@ -8,7 +8,7 @@ from zajil.core.errors import Invalid, ZajilError
 from zajil.core.events import TYPE_PATTERN
 from zajil.core.ids import CHOSEN_ID_PATTERN
 from zajil.core.matching import SUBSCRIPTION_PATTERN
-from zajil.core.validation import EMAIL_PATTERN, ONE_LINE_PATTERN, PROSE_PATTERN, UID_PATTERN, to_invalid
+from zajil.core.validation import EMAIL_PATTERN, ONE_LINE_PATTERN, PATH_PATTERN, PROSE_PATTERN, UID_PATTERN, to_invalid
 from zajil.infra.sandbox.json_schema.mistakes import TYPES
 from zajil.web.console.wording import N_
 
@@ -56,6 +56,7 @@ _BY_PROBLEM = {
 _TYPE = N_("Write an event type in Latin letters, digits, dots, dashes or underscores.")
 _BY_PATTERN = {
     TYPE_PATTERN: _TYPE,
+    PATH_PATTERN: N_("Write a path into the data, as the example shows."),
     SUBSCRIPTION_PATTERN: N_("Write an event type, or a prefix that ends in a dot and a star."),
     CHOSEN_ID_PATTERN: N_("Use up to 64 Latin letters, digits, dots, dashes or underscores, a letter or digit first."),
     ONE_LINE_PATTERN: N_("Use one line of text, with no control characters."),
@@ -113,6 +114,7 @@ _BY_REASON = {
     r"Events by this name have the type (?P<name>\S+),": N_(
         "Events by this name have the type %(name)s, which accounts can see. Make that private first."
     ),
+    r"Its events are stored with the type (?P<name>\S+)\. ": N_("Its events have the type %(name)s. Set this there."),
     "username cannot hold": N_("The user name cannot hold a colon."),
     r"\w+ holds a line break": N_("It holds a line break or an invisible character. Paste it again."),
     "Keep its names and values within (?P<most>[0-9,]+)": N_("Keep its names and values within %(most)s bytes in all."),

@@ -115,13 +115,14 @@ class EventOperations:
         schema: Mapping[str, Any] | bool | bytes | None = None,
         example: Any = None,
         private: bool | None = None,
+        tags_from: Sequence[str] | None = None,
     ) -> Call[EventType]:
         """Add a type to the catalogue, or replace it. `schema` is a JSON Schema that its `data` must fit.
 
         A `schema` or an `example` in `bytes` is JSON already, and is saved as it is written.
-        `private` stays as it is unless given.
+        `private` and `tags_from`, the paths in `data` whose values become tags, stay as they are unless given.
         """
-        marked = {} if private is None else {"private": private}
+        marked = {name: it for name, it in {"private": private, "tags_from": tags_from}.items() if it is not None}
         body = exact.write(
             {"description": description, "schema": schema, "example": example, **marked}, "schema", "example"
         )
@@ -135,12 +136,13 @@ class EventOperations:
         *,
         current_version: int | None = None,
         enforced: bool | None = None,
+        tags_from: Sequence[str] | None = None,
     ) -> Call[EventType]:
         """Only what is given changes. `private` covers the events that are already stored.
 
         New endpoints start on `current_version`. `enforced` is whether its schemas refuse the events that do not fit.
         """
-        given = {"private": private, "current_version": current_version, "enforced": enforced}
+        given = {"private": private, "current_version": current_version, "enforced": enforced, "tags_from": tags_from}
         body = {field: value for field, value in given.items() if value is not None}
         return Call("PATCH", path("/event-types/{}", name), one(EventType), body)
 

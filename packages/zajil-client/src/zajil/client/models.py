@@ -115,6 +115,7 @@ class EventType(Model):
     archived: bool = False
     """Whether it was archived through Svix's API."""
     private: bool = False
+    tags_from: list[str] = Field(default_factory=list)
     created_at: datetime
 
 
@@ -282,6 +283,7 @@ class Source(Model):
     has_credentials: bool = True
     """False while it still waits for them, and so refuses every request."""
     allowed_source_ips: list[str]
+    tags_from: list[str] = Field(default_factory=list)
     default: bool
     shared: bool = False
     previous_expires_at: datetime | None = None

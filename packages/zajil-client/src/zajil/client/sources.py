@@ -15,6 +15,7 @@ class SourceFields(TypedDict, total=False):
     name: str | None
     options: Mapping[str, Any]
     shared: bool
+    tags_from: Sequence[str]
 
 
 class NewSource(SourceFields, total=False):

@@ -25,6 +25,7 @@ PARTS = (
     "access",
     "outages",
     "processes",
+    "tags_from",
     "consumers",
 )
 

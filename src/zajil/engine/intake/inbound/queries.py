@@ -22,6 +22,7 @@ class SourceRow(NamedTuple):
     options: dict[str, Any] | None
     allowed_source_ips: list[str]
     shared: bool | None
+    tags_from: list[str] | None
     account_version: int
     sealed: bytes | None = None
     earlier_options: dict[str, Any] | None = None

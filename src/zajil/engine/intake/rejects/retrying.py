@@ -7,11 +7,12 @@ from typing import NamedTuple, Protocol
 from sqlalchemy import Connection
 
 from zajil.core.errors import Invalid, ZajilError
+from zajil.db.paging import Window
 from zajil.engine.intake.drain import LARGEST_DATA, Drain, storable
 from zajil.engine.intake.message import Message
 from zajil.engine.intake.outbox import OutboxFormat
-from zajil.engine.intake.rejects.queries import OUTBOX, RejectRow, RejectStore
-from zajil.engine.publish.requests import PublishRequest
+from zajil.engine.intake.rejects.queries import OUTBOX, RejectFilter, RejectRow, RejectStore
+from zajil.engine.publish.requests import NewEvent, PublishRequest
 
 
 class Format(Protocol):
@@ -55,6 +56,16 @@ class RejectRetrier:
         if (format := OutboxFormat() if consumer == OUTBOX else self.formats.get(consumer)) is None:
             raise Invalid(f"zajil.toml no longer declares the consumer {consumer}, which says how to read it.")
         return format.read(kept.message)
+
+    def contents(self, conn: Connection, id: str) -> Sequence[NewEvent] | bytes:
+        """Return the events that a reject holds or, if it cannot be read, its body."""
+        rows, messages = self.store.page(conn, RejectFilter(id), Window(1)), self.store.messages(conn, [id])
+        if not (rows and messages):
+            return ()
+        try:
+            return self.read(_Kept(rows[0], messages[id])).events
+        except ZajilError:
+            return messages[id].body
 
     def claim(self, conn: Connection, items: Sequence[_Kept]) -> list[bool]:
         still_there = self.store.lock(conn, [kept.row.id for kept in items])

@@ -9,7 +9,7 @@ from zajil.core.roles import Right
 from zajil.core.versions import FIRST_VERSION
 from zajil.manage.event_types import adoption, browsing, service, versions
 from zajil.manage.event_types.service import EventTypes
-from zajil.web.console.editing import JSON_TEXT, TICK, Kind, read_all
+from zajil.web.console.editing import JSON_TEXT, TICK, WORDS, Kind, read_all
 from zajil.web.console.forms import TypedForm, given
 from zajil.web.console.pages.versions import version_named
 from zajil.web.console.routing import form_page, page
@@ -20,6 +20,7 @@ _FIELDS = {
     "schema": JSON_TEXT,
     "example": JSON_TEXT,
     "private": TICK,
+    "tags_from": WORDS,
 }
 
 

@@ -96,7 +96,9 @@ def _credentials(
 
 
 def _settings(visit: Visit, adapter: Adapter, *, is_shared: bool = False) -> dict[str, Kind]:
-    kinds = {"name": PROSE, "allowed_source_ips": WORDS} | ({"default": TICK} if visit.may("OPERATE") else {})
+    kinds = {"name": PROSE, "allowed_source_ips": WORDS, "tags_from": WORDS} | (
+        {"default": TICK} if visit.may("OPERATE") else {}
+    )
     if visit.may("OPERATE") and adapter.can_be_shared and not is_shared:
         kinds["shared"] = TICK
     return kinds | (_OPTIONS if adapter.configurable else {})
