@@ -177,3 +177,15 @@ def test_a_reference_is_never_fetched_and_never_leaves_the_folder(run, server, t
     run("event-types", "import", "-", input=referring_to("https://example.com/a", A=own))
     expected = {"items": {"$ref": "#/$defs/N"}, "$defs": {"N": {"const": 1}}}
     assert server.client.get_event_type("referring").json_schema == expected
+
+
+def test_types_that_outgrow_one_request_are_all_checked_and_then_all_saved(run, server):
+    body = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/Long"}}}}
+    webhooks = {f"long.{number}": {"post": {"requestBody": body}} for number in range(7)}
+    schemas = {"Long": {"type": "object", "description": "x" * 800_000}}
+    text = json.dumps({"openapi": "3.1.0", "webhooks": webhooks, "components": {"schemas": schemas}})
+    server.client.save_event_type("long.6", "", schema={"type": "string"})
+    assert "--allow-breaking" in run.error("event-types", "import", "-", input=text)
+    assert "no event type" in run.error("event-types", "show", "long.0")
+    run("event-types", "import", "-", "--allow-breaking", input=text)
+    assert [server.client.get_event_type(name).json_schema["type"] for name in webhooks] == ["object"] * 7

@@ -20,6 +20,8 @@ _FIELD = re.compile(r"(event_types|accounts)\[(\d+)\]\.?(.*)", re.DOTALL)
 _STEP = re.compile(r"\[(\d+)\]|([^.\[]+)")
 _SIGNS = {"create": "+", "change": "~", "delete": "-"}
 _SHORTEST_SECRET = 4
+# The server takes 5 MiB, with the members around the list.
+_LARGEST_REQUEST = 5 * 2**20 - 1024
 _IN_A_FILES_WORDS = {
     "Input should be a valid string.": "This must be text. Put it in quotes.",
     "Send a JSON object.": "Give names with values, like id: acme.",
@@ -56,11 +58,32 @@ def send(declared: Declared, *, check: bool = False, prune: bool = False, allow_
 
 
 def apply_event_types(entries: list[Entry], *, allow_breaking: bool) -> None:
-    """Save them all, or end the command."""
-    plan = send(Declared({"event_types": entries}, {}), allow_breaking=allow_breaking)
-    for line in breaking_lines(plan):
-        note(line)
-    require_no_breaks(plan, allow_breaking=allow_breaking)
+    """Save them all, or end the command. Where they need several requests, all are checked before any is saved."""
+    parts = [Declared({"event_types": part}, {}) for part in _in_requests(entries)]
+    for part in parts:
+        plan = send(part, check=len(parts) > 1, allow_breaking=allow_breaking)
+        for line in breaking_lines(plan):
+            note(line)
+        require_no_breaks(plan, allow_breaking=allow_breaking)
+    for saved, part in enumerate(parts if len(parts) > 1 else ()):
+        try:
+            require_no_breaks(send(part, allow_breaking=allow_breaking), allow_breaking=allow_breaking)
+        except typer.Exit:
+            note(f"That was request {saved + 1} of {len(parts)}. Any before it were saved. Importing again is safe.")
+            raise
+
+
+def _in_requests(entries: list[Entry]) -> list[list[Entry]]:
+    """Each type of a document carries its own copy of what they share, so together they can be very large."""
+    parts: list[list[Entry]] = []
+    room = 0
+    for entry in entries:
+        if (size := len(to_json(entry.fields).encode()) + 1) > room:
+            parts.append([])
+            room = _LARGEST_REQUEST
+        parts[-1].append(entry)
+        room -= size
+    return parts
 
 
 def print_plan(plan: "Plan") -> None:
