@@ -38,7 +38,7 @@ async def everything_read(zajil, receiver, role, endpoint_id):
     for page in PAGES:
         if "GET" in page.methods and set(page.param_convertors) <= {"id", "account"}:
             for id in ids if "id" in page.param_convertors else [None]:
-                path = page.path.format(id=id, account="acme")
+                path = page.path.format(version=1, id=id, account="acme")
                 yield path, await user.get(path)
     yield f"search {endpoint_id}", await user.get("/search", id=endpoint_id)
     await user.http.aclose()

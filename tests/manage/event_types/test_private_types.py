@@ -125,7 +125,7 @@ async def test_no_route_of_either_dialect_or_the_console_shows_an_account_its_ev
     for page in PAGES:
         if "GET" in page.methods and set(page.param_convertors) <= {"id", "account", "name"}:
             for id in [*endpoints[:3], events[0], deliveries[0]] if "id" in page.param_convertors else [None]:
-                path = page.path.format(id=id, account="acme", name=TYPE)
+                path = page.path.format(version=1, id=id, account="acme", name=TYPE)
                 check(await owner.get(path), path)
     for id in (events[0], deliveries[0]):
         assert (await owner.get("/search", id=id)).status_code == 404

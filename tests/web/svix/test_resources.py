@@ -201,12 +201,12 @@ async def test_a_schema_documents_here_and_refuses_only_if_it_was_set_natively(z
     await ok(zajil, "POST /event-type", {"name": "order.paid", "description": "", "schemas": schemas})
     await send(zajil)
     await zajil.publish()
-    assert (await zajil.get("/event-types/order.paid"))["schema"] == schemas["10"]
+    assert (await zajil.get("/event-types/order.paid/versions/10"))["schema"] == schemas["10"]
     assert await listed(zajil, "/event-type?with_content=true", "schemas") == [schemas]
 
     await zajil.call("PUT", "/event-types/order.paid", {"description": "", "schema": {"required": ["sum"]}})
     patched = await ok(zajil, "PATCH /event-type/order.paid", {"description": "Paid"})
-    assert patched["schemas"] == {"1": {"required": ["sum"]}}
+    assert patched["schemas"] == {"1": {"required": ["sum"]}, **schemas}
     assert (await ask(zajil, "POST /app/acme/msg", {"eventType": "order.paid", "payload": {}})).status_code == 422
 
 
