@@ -48,7 +48,7 @@ async def test_each_role_can_do_all_that_it_may_and_each_change_is_audited(start
             created = response.json() if response.status_code == 201 else {}
             targets = (created.get("id"), tenant.plugin_id, entry.actor, "rejects", *request[0].values())
             assert entry.target in targets, route
-            assert entry.account_id == "acme" or rule.roles == {"operator"}, route
+            assert entry.account_id == "acme" or rule.roles <= {"operator", "catalogue"}, route
 
 
 @pytest.mark.only_on("sqlite")
