@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint models bench neighbours soak crash-test fuzz
+.PHONY: demo test lint models reference site bench neighbours soak crash-test fuzz
 
 demo: .venv/runtime
 	$(BIN)/zajil demo
@@ -19,6 +19,12 @@ lint: .venv/dev
 
 models: .venv/dev
 	$(BIN)/python -m scripts.generate_models
+
+reference: .venv/dev
+	$(BIN)/python -m scripts.reference
+
+site: .venv/dev
+	$(BIN)/mkdocs build --strict
 
 bench: .venv/dev
 	scripts/install-programs --if-possible

@@ -179,11 +179,10 @@ def _docstring(schema: Schema) -> list[str]:
     return indented if text else []
 
 
-def main() -> None:
+def served_document() -> Schema:
     with tempfile.TemporaryDirectory() as directory, ZajilProcess(directory) as server:
-        document = httpx.get(f"{server.url}/openapi.json", trust_env=False).json()
-    TARGET.write_text(render(document))
+        return httpx.get(f"{server.url}/openapi.json", trust_env=False).json()
 
 
 if __name__ == "__main__":
-    main()
+    TARGET.write_text(render(served_document()))

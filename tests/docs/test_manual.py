@@ -1,7 +1,10 @@
 """The READMEs' commands, the proxy's configuration, and every page's links."""
 
+import json
 import re
 import ssl
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -13,7 +16,7 @@ from tests.support.process import ZajilProcess
 from tests.support.programs import ROOT, free_port
 from tests.support.server import OPERATOR_KEY
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md"), ROOT / "deploy/README.md"]
 
 
 @pytest.mark.parametrize(("page", "data"), [("README.md", '{"order": 17}'), ("README.ar.md", '{"text": "أهلًا"}')])
@@ -24,10 +27,18 @@ def test_a_readmes_first_delivery_arrives_verified(tmp_path, page, data):
         assert "verified" in terminals.printed_by("listen", until=re.escape(data))
 
 
-def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+def test_every_link_leads_somewhere_and_the_index_lists_every_page():
     assert {page.name: broken for page in PAGES if (broken := broken_links(page.relative_to(ROOT)))} == {}
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    index = (ROOT / "docs/README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"({page.name})" not in index] == ["README.md"]
+
+
+def test_the_site_builds_with_every_page_in_its_menu_and_its_search(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", f"--site-dir={tmp_path}"]
+    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    searched = {entry["location"] for entry in json.loads((tmp_path / "search/search_index.json").read_text())["docs"]}
+    assert {"docs/kubernetes.html", "docs/providers/generic.html"} <= searched
 
 
 async def test_the_proxys_configuration_serves_tls_and_passes_on_who_is_asking(tmp_path):

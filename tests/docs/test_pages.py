@@ -5,11 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-import typer
 from typer.testing import CliRunner
 
-from tests.support.docs import Terminals, broken_links, code_blocks
+from tests.support.docs import Terminals, code_blocks
 from tests.support.process import environment
 from tests.support.programs import ROOT, free_port, require_program
 from zajil.cli import app
@@ -43,23 +41,17 @@ def run_with_zajil_in_this_process(script):
     return Path("output").read_text()
 
 
-def test_every_example_of_the_commands_page_succeeds(zajil_sandbox, tmp_path, monkeypatch):
+def test_the_commands_page_and_the_other_everyday_commands_succeed(zajil_sandbox, tmp_path, monkeypatch):
     require_program("jq")
     monkeypatch.chdir(tmp_path)
-    script, arrivals = "".join(code_blocks("docs/commands.md", "sh")), []
+    every_command = (ROOT / "tests/cli/every_command.sh").read_text()
+    script, arrivals = "".join([*code_blocks("docs/commands.md", "sh"), every_command]), []
     with LocalReceiver(
         "standard", secrets=[re.search(r"whsec_\w+", script)[0]], on_arrival=arrivals.append
     ) as receiver:
         printed = run_with_zajil_in_this_process(script.replace("http://127.0.0.1:9000/", receiver.url))
     assert {arrival.webhook.type for arrival in arrivals} == {"ping", "order.paid", "order.shipped"}
     assert printed.endswith("Deleted acme.\n")
-
-
-def test_the_commands_page_names_every_command():
-    page = (ROOT / "docs/commands.md").read_text()
-    for name, command in typer.main.get_command(app).commands.items():
-        assert f"`{name}`" in page
-        assert [sub for sub in getattr(command, "commands", ()) if f"{name} {sub}" not in page] == []
 
 
 def test_the_clients_snippets_run_in_order(zajil_sandbox):
@@ -83,8 +75,3 @@ def test_the_fixtures_example_passes_in_a_project_of_its_own(tmp_path):
 def test_the_client_page_names_every_method():
     page = (ROOT / "docs/client.md").read_text()
     assert [name for name in dir(Zajil) if name[0] != "_" and not re.search(rf"`{name}[`(]", page)] == []
-
-
-@pytest.mark.parametrize("page", ["first-steps", "commands", "client", "testing"])
-def test_links_lead_somewhere(page):
-    assert broken_links(f"docs/{page}.md") == []

@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
+from scripts import reference
 from tests.support.programs import ROOT, require_program
-from zajil.infra.settings import Settings, load_profiles, load_settings
+from zajil.infra.settings import load_profiles, load_settings
 from zajil.infra.settings.profiles import Overrides
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -87,30 +88,19 @@ async def test_the_api_examples_run_and_the_error_is_as_shown(start):
     zajil = await start()
     account, listed, summary = await run_examples("api", zajil)
     assert (listed["data"], summary["total"]) == ([account], 0)
-    [shown] = map(json.loads, examples("api", "json"))
+    [shown] = map(json.loads, examples("errors", "json"))
     answer = (await zajil.http.post("/accounts", json={"id": "a", "nmae": "A"})).json()
     # Python 3.13 has a newer name for this status.
     assert answer | {"title": ""} == shown | {"title": ""}
 
 
-async def test_the_api_page_lists_every_route_and_error_code(zajil):
-    paths = (await zajil.http.get(f"{zajil.url}/openapi.json")).json()["paths"]
-    served = {(method.upper(), path.removeprefix("/api/v1")) for path in paths for method in paths[path]}
-    inbound = {(method, path) for method, path in served if re.match("/webhooks/(?!test-signature)", path)}
-    rows = [cell.rpartition(" ") for cell in first_column(page("api")) if " /" in cell]
-    assert {(method, path) for methods, _, path in rows for method in methods.split(", ")} == served - inbound
-
-    files = [file for folder in ("manage", "web/api") for file in (ROOT / "src/zajil" / folder).rglob("*.py")]
-    # Svix's dialect has its own codes.
-    source = "".join(file.read_text() for file in files if file.name != "svix.py")
-    assert set(re.findall(r'\bcode="(\w+)"', source)) <= set(re.findall(r"`(\w+)`", page("api")))
+async def test_the_generated_reference_is_up_to_date(zajil):
+    document = (await zajil.http.get(f"{zajil.url}/openapi.json")).json()
+    for file, text in reference.pages(document).items():
+        assert file.read_text() == text, "Run `make reference`."
 
 
-def test_the_settings_page_lists_every_setting_and_its_example_loads(tmp_path):
-    listed = {name for name in first_column(page("settings")) if name.startswith("ZAJIL_")}
-    assert listed == {
-        f"ZAJIL_{name.upper()}" for name in Settings.model_fields.keys() - {"portal", "staff", "consumers"}
-    }
+def test_the_settings_pages_example_loads(tmp_path):
     (file := tmp_path / "zajil.toml").write_text(*examples("settings", "toml"))
     assert (load_settings(environ={}, file=file).port, load_profiles(file)["once"].gaps) == (8080, ())
 

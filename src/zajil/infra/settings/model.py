@@ -74,46 +74,82 @@ ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word,
 
 
 class Settings(BaseModel):
+    """`make reference` copies each field's docstring into the manual."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     host: str = Field(default="127.0.0.1", min_length=1)
+    """The address to listen on. `::` is every address."""
     port: int = Field(default=8700, ge=0, le=65535)
+    """0 takes any free port."""
     data_dir: Path = Path("zajil-data")
+    """Where SQLite's file and generated keys are kept."""
     database_url: str | None = Field(default=None, repr=False)
+    """`postgresql://user:password@host/database`, or `sqlite:///` and a path."""
     role: Annotated[Literal["all", "api", "worker"], ANY_CASE] = "all"
+    """On PostgreSQL, `api` only takes requests, and `worker` only sends."""
     workers: Annotated[int | Literal["auto"], ANY_CASE] = 1
+    """Processes on the one port, on PostgreSQL: up to 64, or `auto` for one on each core."""
     master_key: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    """Encrypts secrets. It has 32 characters or more, and is generated on SQLite or under `--dev`."""
     other_master_keys: Annotated[tuple[str, ...], BeforeValidator(_keys)] = Field(default=(), repr=False)
+    """Keys that are only read under, while the master key is being changed."""
     operator_key: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    """The operator's API key, of 32 characters or more. It is generated unless it is set."""
     migrate: bool = True
+    """Whether a server migrates as it starts. If not, it waits for `zajil migrate`."""
     shutdown_delay_seconds: float = Field(default=0, ge=0, le=3600)
+    """How long it goes on serving after SIGTERM, not ready, so that a load balancer can let go."""
     idle_timeout_seconds: float = Field(default=IDLE_TIMEOUT_SECONDS, ge=1, le=86_400)
+    """When an idle connection is closed. Keep it above your proxy's own."""
     public_url: str | None = None
+    """The address at which others reach Zajil, for sources' URLs and for links. It may have a path."""
     allow_http: bool = False
+    """Lets `internal` endpoints use `http://`."""
     allow_networks: Networks = ()
+    """Private CIDRs that `internal` endpoints may be in."""
     ca_file: FilePath | None = None
+    """PEM certificates to trust for deliveries and mail, as well as the system's."""
     proxy_url: str | None = Field(default=None, repr=False)
+    """An `http://`, `https://` or `socks5://` proxy for deliveries."""
     aws_sts_url: str | None = None
+    """Where to assume customers' AWS roles. Without it, `role_arn` is refused."""
     trusted_proxies: Networks = ()
+    """CIDRs whose `X-Forwarded-For` is trusted."""
     portal: Portal = Portal()
     staff: Staff | None = None
     staff_secret: str | None = Field(default=None, min_length=MIN_KEY_LENGTH, repr=False)
+    """What a sign-on proxy sends beside a person's address, of 32 characters or more."""
     consumers: dict[str, dict[str, Any]] = Field(default_factory=dict, repr=False)
     """As they are written. Only a server checks them, since only it needs the secrets that they name."""
     smtp_url: str | None = Field(default=None, repr=False)
+    """`smtp://`, `smtp+starttls://` or `smtps://`. Without it, notices show only in the console and the log."""
     mail_from: str | None = Field(default=None, pattern=ONE_LINE_PATTERN)
+    """The sender of those mails."""
     operator_account: str | None = Field(default=None, pattern=CHOSEN_ID_PATTERN)
+    """The id of an account of your own, which hears of every account's outages."""
     retention_days: float = Field(default=30, ge=0, le=36_500)
+    """How long delivered work is kept, unless an account has its own period."""
     log_retention_days: float | None = Field(default=None, ge=0, le=36_500)
+    """How long the record of a delivery is kept, where that is longer than its payload."""
     strict_event_types: bool = False
+    """Refuses to publish or subscribe to a type outside the catalogue."""
     public_catalogue: bool = False
+    """Lets anyone read the catalogue at `/catalogue/`."""
     transformations: bool = True
+    """Whether endpoints may have JavaScript transformations."""
     verify_endpoints: bool = False
+    """Holds deliveries to a new URL until it echoes a challenge."""
     default_profile: str = "standard"
+    """The profile of a new endpoint that names none."""
     default_max_endpoints: int | None = Field(default=None, ge=0, le=1_000_000)
+    """The `max_endpoints` that new accounts start with."""
     default_max_events_per_second: float | None = Field(default=None, ge=0.001, le=1_000_000)
+    """The `max_events_per_second` that new accounts start with."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], ANY_CASE] = "info"
+    """`debug`, `info`, `warning` or `error`."""
     dev: bool = False
+    """Allows HTTP and loopback endpoints for every account. Leave it off in production."""
 
     @property
     def on_postgres(self) -> bool:

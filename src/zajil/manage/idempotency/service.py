@@ -48,9 +48,11 @@ class KeyedRequest:
 
 
 class _InProgress(Conflict):
+    code = "request_in_progress"
+
     def __init__(self) -> None:
         reason = "The first request with this key has not finished. Send this one again shortly."
-        super().__init__(reason, field=HEADER, code="request_in_progress")
+        super().__init__(reason, field=HEADER)
 
 
 async def once(caller: Caller, request: KeyedRequest) -> Reply:

@@ -1,4 +1,4 @@
-"""What the server holds at most, and how long it waits. docs/front-door.md explains each."""
+"""What the server holds at most, and how long it waits. docs/isolation.md explains how they are shared."""
 
 from dataclasses import dataclass
 
