@@ -53,14 +53,14 @@ def router(event_types: EventTypes, public: PublicCatalogue) -> APIRouter:
         await caller.change(service.delete_event_type, name)
 
     @routes.get("/event-types/{name}/versions", response_model=Page[EventTypeVersion])
-    async def list_versions(caller: RequestCaller, name: str, query: Paging) -> Response:
+    async def list_event_type_versions(caller: RequestCaller, name: str, query: Paging) -> Response:
         """Oldest first, and all on one page."""
         return exactly(Page(data=await caller.read(versions.list_versions, name), next_cursor=None))
 
     one = "/event-types/{name}/versions/{version}"
 
     @routes.put(one, response_model=EventTypeVersion, responses={201: {"model": EventTypeVersion}})
-    async def save_version(
+    async def save_event_type_version(
         caller: RequestCaller, name: str, version: int, form: VersionForm, request: Request
     ) -> Response:
         written = version_as_written(form, await request.body())
@@ -69,15 +69,17 @@ def router(event_types: EventTypes, public: PublicCatalogue) -> APIRouter:
         return exactly(saved, status=201 if is_new else 200)
 
     @routes.get(one, response_model=EventTypeVersion)
-    async def get_version(caller: RequestCaller, name: str, version: int) -> Response:
+    async def get_event_type_version(caller: RequestCaller, name: str, version: int) -> Response:
         return exactly(await caller.read(versions.get_version, name, version))
 
     @routes.patch(one, response_model=EventTypeVersion)
-    async def deprecate_version(caller: RequestCaller, name: str, version: int, form: VersionChange) -> Response:
+    async def deprecate_event_type_version(
+        caller: RequestCaller, name: str, version: int, form: VersionChange
+    ) -> Response:
         return exactly(await caller.change(versions.set_sunset_date, name, version, form.sunset_date))
 
     @routes.delete(one, status_code=204)
-    async def delete_version(caller: RequestCaller, name: str, version: int) -> None:
+    async def delete_event_type_version(caller: RequestCaller, name: str, version: int) -> None:
         await caller.change(versions.delete_version, name, version)
 
     @routes.get(f"{one}/accounts")
