@@ -183,7 +183,7 @@ def names_in(route):
 async def send(zajil, route, values, body, key, **options):
     method, path = route.split()
     values = {"version": 1, **values}
-    url = zajil.url + path if path in ("/metrics", "/healthz", "/readyz") else path.format_map(values)
+    url = zajil.url + path if path in ("/metrics", "/healthz", "/readyz") else path.format_map({"version": 1} | values)
     request = zajil.http.build_request(method, url, json=body, **options)
     del request.headers["Authorization"]
     request.headers.update(bearer(key) if key else {})

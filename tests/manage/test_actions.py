@@ -16,7 +16,9 @@ from zajil.manage.sources.models import SourceChange
 
 OUTSIDE_THE_LIMITERS = {
     "access/keyring.py _read": "It finds out which account a request belongs to.",
-    "access/sessions.py resume": "So does this.",
+    "access/keyring.py store_uses": "It is a background job.",
+    "event_types/adoption.py notify_some": "So is this.",
+    "access/sessions.py resume": "It finds out whose a session is.",
     "access/sessions.py create_operator_link": "It runs once, at start-up.",
     "endpoints/certificates.py run_pass": "It is a background job.",
     "usage/monitoring.py database_problems": "A probe must not wait behind an account's work.",

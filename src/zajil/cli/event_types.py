@@ -46,7 +46,7 @@ def change(
     as_json: AsJson = False,
 ) -> None:
     """Change what you give. The rest stays."""
-    if private is current_version is enforced is tags_from is None:
+    if all(option is None for option in (private, current_version, enforced, tags_from)):
         fail("Give at least one of --private, --public, --tags-from, --current-version, --enforced and --not-enforced.")
     with connect() as zajil:
         if private is False and zajil.get_event_type(name).private:

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 from aiohttp import web
 
-from tests.manage.kit import all_rows, bearer, new_key
+from tests.manage.kit import READINGS, all_rows, bearer, new_key
 from tests.manage.routes import RULES, Tenant, send
 from tests.support.pages import PAGES
 from tests.web.console.site import SOURCE_SECRET, User, fill_account
@@ -14,6 +14,7 @@ from tests.web.svix import test_rights as svix
 from tests.web.svix.kit import listed
 
 pytestmark = pytest.mark.only_on("sqlite")
+ACROSS_ACCOUNTS = {"GET /metrics", "GET /usage", "GET /delays", "GET /deliveries"}
 
 
 async def test_only_the_operator_makes_one(zajil):
@@ -32,14 +33,16 @@ async def test_it_reads_what_a_viewer_does_in_any_account_with_the_metrics_and_c
     before = await all_rows(zajil)
 
     for route, request in requests.items():
-        is_for_it = route == "GET /metrics" or (route.startswith("GET") and "viewer" in RULES[route].roles)
+        is_for_it = route in ACROSS_ACCOUNTS or (route.startswith("GET") and "viewer" in RULES[route].roles)
         assert (await send(zajil, route, *request, key)).status_code == (200 if is_for_it else 403), route
     for call, (roles, _) in svix.RULES.items():
         response = await svix.attempt(zajil, receiver, call, ids, key)
         assert response.status_code == (200 if "viewer" in roles else 403), call
 
     assert {account["id"] for account in (await zajil.get("/accounts", key=key))["data"]} >= {"acme", "globex"}
-    assert await all_rows(zajil) == before
+    after = await all_rows(zajil)
+    assert {entry.action for entry in after.pop("audit") if entry not in before["audit"]} <= {*READINGS}
+    assert after | {"audit": before["audit"]} == before
 
 
 async def test_nothing_that_it_reads_holds_a_secret_even_where_the_receiver_echoes_it(zajil, receiver):
