@@ -67,10 +67,18 @@ def everything(url):
             "credentials": {"access_key_id": "AKIAIOSFODNN7EXAMPLE", "secret_access_key": "hunter2"},
         },
     ]
-    sources = [{"id": "hub", "adapter": "github", "credentials": {"secret": "hunter2"}, "default": True}]
+    sources = [
+        {
+            "id": "hub",
+            "adapter": "github",
+            "credentials": {"secret": "hunter2"},
+            "default": True,
+            "tags_from": ["data.user"],
+        }
+    ]
     account = {"id": "shop", "name": "Shop", "limits": {"retention_days": 1.5}}
     return {
-        "event_types": [PAID, {"name": "risk.scored", "description": "", "private": True}],
+        "event_types": [PAID, {"name": "risk.scored", "description": "", "private": True, "tags_from": ["data.user"]}],
         "accounts": [account | {"endpoints": endpoints, "sources": sources}],
     }
 
@@ -105,7 +113,8 @@ async def test_a_configuration_is_applied_once_and_its_export_changes_nothing(st
     before = await stored(zajil)
     exported = await zajil.http.get("/configuration")
     assert not any(secret in exported.text for secret in ("hunter2", SECRET, "PRIVATE KEY"))
-    assert exported.json()["event_types"][0] == PAID
+    assert exported.json()["event_types"] == declared["event_types"]
+    assert exported.json()["accounts"][0]["sources"][0]["tags_from"] == ["data.user"]
     for again in (declared, exported.json()):
         assert await apply(zajil, **again, prune=True) == []
     assert await stored(zajil) == before
