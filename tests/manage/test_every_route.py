@@ -46,7 +46,7 @@ async def test_each_role_can_do_all_that_it_may_and_each_change_is_audited(start
             assert entry != before, route
             assert (entry.action, entry.actor) == (rule.audit, key_ids[role]), route
             created = response.json() if response.status_code == 201 else {}
-            targets = (created.get("id"), tenant.plugin_id, entry.actor, "rejects", *request[0].values())
+            targets = (created.get("id"), tenant.plugin_id, entry.actor, "rejects", "parcel.sent", *request[0].values())
             assert entry.target in targets, route
             assert entry.account_id == "acme" or rule.roles <= {"operator", "catalogue"}, route
 

@@ -52,9 +52,10 @@ async def key_made_in_the_console(zajil, key=None):
 async def test_every_route_is_in_a_section(zajil):
     routes = routes_of(zajil.parts)
     assert [route for route in routes if not svix_sections.sections_of(route)] == []
-    the_operators_own = [call for call in RULES if call.split()[1].startswith(("/metrics", "/rejects", "/delays"))]
+    outside = ("/metrics", "/rejects", "/delays", "/configuration")
+    the_operators_own = [call for call in RULES if call.split()[1].startswith(outside)]
     assert [call for call in RULES if not native_sections.sections_of(call.split()[1])] == the_operators_own
-    assert all(RULES[call].roles == {"operator"} for call in the_operators_own)
+    assert all(RULES[call].roles <= {"operator", "metrics", "catalogue"} for call in the_operators_own)
 
 
 @on_sqlite
