@@ -14,7 +14,12 @@ from tests.web.svix import test_rights as svix
 from tests.web.svix.kit import listed
 
 pytestmark = pytest.mark.only_on("sqlite")
-ACROSS_ACCOUNTS = {"GET /metrics", "GET /usage", "GET /delays", "GET /deliveries"}
+ACROSS_ACCOUNTS = {"GET /metrics", "GET /usage", "GET /delays", "GET /deliveries", "GET /unknown-event-types"}
+
+
+async def all_but_readings(zajil):
+    rows = await all_rows(zajil)
+    return rows | {"audit": [entry for entry in rows["audit"] if entry.action not in READINGS]}
 
 
 async def test_only_the_operator_makes_one(zajil):
@@ -30,7 +35,7 @@ async def test_it_reads_what_a_viewer_does_in_any_account_with_the_metrics_and_c
     ids, _ = await svix.furnish(zajil, receiver, "globex")
     tenant, key = await Tenant.create(zajil, "acme", receiver.url), await new_key(zajil, "viewer", None)
     requests = {route: await tenant.request_for(route) for route in RULES}
-    before = await all_rows(zajil)
+    before = await all_but_readings(zajil)
 
     for route, request in requests.items():
         is_for_it = route in ACROSS_ACCOUNTS or (route.startswith("GET") and "viewer" in RULES[route].roles)
@@ -40,9 +45,7 @@ async def test_it_reads_what_a_viewer_does_in_any_account_with_the_metrics_and_c
         assert response.status_code == (200 if "viewer" in roles else 403), call
 
     assert {account["id"] for account in (await zajil.get("/accounts", key=key))["data"]} >= {"acme", "globex"}
-    after = await all_rows(zajil)
-    assert {entry.action for entry in after.pop("audit") if entry not in before["audit"]} <= {*READINGS}
-    assert after | {"audit": before["audit"]} == before
+    assert await all_but_readings(zajil) == before
 
 
 async def test_nothing_that_it_reads_holds_a_secret_even_where_the_receiver_echoes_it(zajil, receiver):
@@ -74,7 +77,7 @@ async def test_nothing_that_it_reads_holds_a_secret_even_where_the_receiver_echo
 
     viewer = User(zajil)
     await viewer.post("/sign-in", key=key)
-    before, token = await all_rows(zajil), await viewer.token()
+    before, token = await all_but_readings(zajil), await viewer.token()
     for page in PAGES:
         if "token" in page.param_convertors or page.path in ("/sign-in", "/sign-out"):
             continue
@@ -93,4 +96,4 @@ async def test_nothing_that_it_reads_holds_a_secret_even_where_the_receiver_echo
         assert not [secret for secret in secrets if secret in response.text], response.url
     shown = {response.url.path for response in responses if response.is_success}
     assert shown >= {"/accounts", f"/deliveries/{ids[2]}", f"/api/v1/app/acme/msg/{ids[1]}/attempt/{attempt}"}
-    assert await all_rows(zajil) == before
+    assert await all_but_readings(zajil) == before

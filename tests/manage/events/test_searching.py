@@ -50,14 +50,22 @@ async def test_a_search_says_how_far_it_came_and_its_pages_hold_each_match_once(
 
 
 @pytest.mark.only_on("sqlite")
-async def test_what_cannot_be_searched_is_counted_or_named(start):
+async def test_what_cannot_be_searched_is_counted_or_named(start, receiver):
     zajil = await start(retention_days=1, log_retention_days=30)
     await zajil.account()
-    await zajil.publish(data={"order": 17})
+    await zajil.endpoint(receiver.url)
+    event = await zajil.publish(data={"order": 17})
+    await zajil.settle()
     zajil.clock.advance(2 * DAY)
     await zajil.run_jobs()
     found = await zajil.get(EVENTS, filter=json.dumps({"data": {"$not": {"order": 17}}}))
     assert (found["data"], found["search"]["expired"]) == ([], 1)
+    user = User(zajil)
+    async with user.http:
+        await user.get(await link_for(zajil, "admin"))
+        assert "their payloads are gone: 1" in text_of(await user.get(EVENTS, filter=ORDER_17))
+        for path in (f"/events/{event['id']}", f"/deliveries/{(await zajil.delivery())['id']}"):
+            assert "The payload has expired" in text_of(page := await user.get(path)) and "/replay" not in page.text
 
     costly = await zajil.publish(data={"items": [1] * 3000})
     never = json.dumps({"data": {"$or": [{"items": n} for n in range(2, 300)]}})

@@ -61,7 +61,8 @@ async def test_the_guides_examples_do_what_their_pages_say(start, receiver):
     async def follow(guide):
         return await run_examples(guide, zajil, API=f"{zajil.url}/api/v1", AUTH=f"Authorization: Bearer {zajil.key}")
 
-    published, found, backfilled, erased = await follow("events")
+    published, found, searched, type, backfilled, erased = await follow("events")
+    assert ([event["id"] for event in searched["data"]], type["tags_from"]) == ([published["id"]], ["data.customer.id"])
     assert [(event["id"], event["data"]) for event in found["data"]] == [(published["id"], {"days": 3})]
     assert (backfilled, erased) == ({"count": 0}, {"count": 1})
     paced, queued = await follow("flow-control")
