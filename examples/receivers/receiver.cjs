@@ -79,10 +79,17 @@ class Receiver {
         if (!(await this.store.add(`nonce:${nonce}`, "seen", NONCE_SECONDS, now))) return [409, "this is a replay"];
       }
       // 4. Only now, the JSON.
-      const webhook = this.#parse(body, headers[this.profile.id]);
-      if (!webhook) return [400, "the body or its id is malformed"];
-      // 5. Once for each id.
-      return await this.#handleOnce(webhook, handler, now);
+      const webhooks = this.#parse(body, headers[this.profile.id]);
+      if (!webhooks?.length) return [400, "the body or its id is malformed"];
+      const challenge = challengeIn(webhooks[0]);
+      if (challenge) return [200, challenge];
+      // 5. Once for each id. After a failure the rest of a batch wait for the retry, which keeps their order.
+      let reply;
+      for (const webhook of webhooks) {
+        reply = await this.#handleOnce(webhook, handler, now);
+        if (reply[0] !== 200) break;
+      }
+      return reply;
     } catch (error) {
       console.error(error);
       return [503, "the store failed"];
@@ -100,7 +107,8 @@ class Receiver {
     });
   }
 
-  // JSON.parse rounds integers above 2^53: read those from webhook.body.
+  // Returns the request's one webhook in a list, or those of its batch.
+  // JSON.parse rounds integers above 2^53: read those from webhook.body, which is the whole request's.
   #parse(body, headerId) {
     let json;
     try {
@@ -108,12 +116,17 @@ class Receiver {
     } catch {
       return null;
     }
-    if (this.profile.bare) return headerId ? { id: headerId, type: null, data: json, body } : null;
+    if (this.profile.bare) return headerId ? [{ id: headerId, type: null, data: json, body }] : null;
+    if (this.profile.standard && Array.isArray(json)) {
+      // An event can come again in another batch, so the id in its envelope is the one that counts.
+      if (!json.every((event) => typeof event?.id === "string" && event.id)) return null;
+      return json.map(({ id, type, data }) => ({ id, type, data, body }));
+    }
     if (typeof json !== "object" || json === null || Array.isArray(json)) return null;
     // Only the standard profile signs its id header. Elsewhere the body's id is the one that counts.
     const id = this.profile.standard ? headerId : json.id;
     if (typeof id !== "string" || !id || (headerId && headerId !== id)) return null;
-    return { id, type: json.type, data: json.data, body };
+    return [{ id, type: json.type, data: json.data, body }];
   }
 
   async #handleOnce(webhook, handler, now) {
@@ -133,6 +146,12 @@ class Receiver {
     await this.store.put(key, "handled", HANDLED_SECONDS, now);
     return [200, "handled"];
   }
+}
+
+// Returns what to echo, if the sender is verifying this URL. Where there is no envelope, the data names the type.
+function challengeIn({ type, data }) {
+  const isAsked = (type ?? data?.type) === "zajil.endpoint.verification";
+  return isAsked && typeof data?.challenge === "string" ? data.challenge : null;
 }
 
 // Your work goes here. Keep it short, such as queueing a job, and throw to be sent it again.

@@ -1,4 +1,4 @@
-"""docs/specifications.md names real tests. The rules that no other test holds are held here."""
+"""specification_rules.md names real tests. The rules that no other test holds are held here."""
 
 import ast
 import json
@@ -27,7 +27,7 @@ def functions_in(file):
 
 
 def test_every_rule_names_a_test_that_exists():
-    page = (ROOT / "docs/specifications.md").read_text()
+    page = (ROOT / "tests/docs/specification_rules.md").read_text()
     named = re.findall(r"`([^`]+)::([^`]+)`", page)
     assert named and [f"{file}::{test}" for file, test in named if test not in functions_in(file)] == []
 

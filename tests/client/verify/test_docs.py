@@ -13,7 +13,7 @@ from tests.support.programs import ROOT, free_port
 
 PAGE = (ROOT / "docs" / "receiving.md").read_text()
 # Unpacking fails when a snippet is added without a test.
-FASTAPI, REDIS, SIGNING, OWN_SCHEME, CHECK, LISTEN = re.findall(r"^```\w*\n(.*?)^```", PAGE, re.M | re.S)
+FASTAPI, REDIS, CHECK, LISTEN, SIGNING, OWN_SCHEME = re.findall(r"^```\w*\n(.*?)^```", PAGE, re.M | re.S)
 
 
 @pytest.fixture
@@ -36,10 +36,10 @@ async def test_the_fastapi_snippet_handles_a_webhook(run, capsys):
     assert (response.status_code, capsys.readouterr().out) == (200, "handled evt_1\n")
 
 
-def test_the_redis_snippet_refuses_a_replay(run, redis_port, monkeypatch):
+def test_the_redis_snippet_skips_a_repeat(run, redis_port, monkeypatch):
     monkeypatch.setenv("REDIS_URL", f"redis://127.0.0.1:{redis_port}")
-    receiver, request = run(REDIS)["receiver"], signed(now=None)
-    assert [receiver.handle(*request, id).status for _ in range(2)] == [200, 409]
+    receiver, request = run(REDIS)["receiver"], signed("standard", now=None)
+    assert [receiver.handle(*request, id).reason for _ in range(2)] == ["handled", "already handled"]
 
 
 def test_the_signing_snippet_prints_what_its_comment_says(run, capsys):
@@ -48,8 +48,8 @@ def test_the_signing_snippet_prints_what_its_comment_says(run, capsys):
 
 
 def test_the_scheme_snippet_reads_the_operators_header(run):
-    body, headers = signed("telm", now=None)
-    headers["X-Acme-Signature"] = headers.pop("X-Telm-Signature").replace("v1=", "sha256=")
+    body, headers = signed("standard", now=None)
+    headers["X-Acme-Signature"] = headers.pop("webhook-signature")
     assert run(OWN_SCHEME)["receiver"].handle(body, headers, id).status == 200
 
 

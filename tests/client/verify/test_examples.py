@@ -48,3 +48,20 @@ async def test_each_example_takes_the_largest_body_and_handles_one_of_many_copie
             replies = await asyncio.gather(*(client.post(url, content=b, headers=h) for b, h in requests))
         assert sorted(handled()) == ["evt_1", "evt_large"]
     assert {reply.status_code for reply in replies} <= {200, 503}
+
+
+def test_python_and_node_take_batches_and_challenges_and_the_others_refuse_batches(start_example, request):
+    def batch(*ids):
+        return b"[" + b",".join(map(envelope, ids)) + b"]"
+
+    challenge = b'{"id": "evt_9", "type": "zajil.endpoint.verification", "data": {"challenge": "9f2c"}}'
+    bodies = [batch("evt_1", "evt_2"), batch("evt_2", "evt_3"), b"[]", batch("evt_4", None), challenge]
+    with start_example("standard", SECRET) as (url, handled):
+        requests = [signed("standard", body, id=f"bat_{n}", now=None) for n, body in enumerate(bodies)]
+        *replies, echo = [httpx.post(url, content=b, headers=h, trust_env=False) for b, h in requests]
+        ids = handled()
+    statuses = [reply.status_code for reply in replies]
+    if request.node.callspec.params["start_example"] in ("python", "node"):
+        assert (statuses, ids, echo.text) == ([200, 200, 400, 400], ["evt_1", "evt_2", "evt_3"], "9f2c")
+    else:
+        assert (statuses, echo.text) == ([400] * 4, "handled")
