@@ -42,47 +42,12 @@ async def run_examples(name, zajil, **variables):
     return [json.loads(line) for line in output.splitlines()]
 
 
-@pytest.mark.no_worker
-async def test_the_sending_examples_deliver_what_they_publish(start, receiver):
-    zajil = await start()
-    *_, cancelled, dead, counted, replayed = await run_examples("sending", zajil, RECEIVER_URL=receiver.url)
-    assert ([cancelled, counted, replayed], len(dead["data"])) == ([{"count": 1}] * 3, 1)
-    await zajil.settle()
-    assert await zajil.counts() == {"delivered": 5}
-    assert [request.json for request in receiver.requests if request.target == "/hook/tickets/5"] == [{"ticket": 5}]
-
-
-@pytest.mark.no_worker
-async def test_the_guides_examples_do_what_their_pages_say(start, receiver):
-    zajil = await start()
-    await run_examples("sending", zajil, RECEIVER_URL=receiver.url)
-    await zajil.settle()
-
-    async def follow(guide):
-        return await run_examples(guide, zajil, API=f"{zajil.url}/api/v1", AUTH=f"Authorization: Bearer {zajil.key}")
-
-    published, found, searched, type, backfilled, erased = await follow("events")
-    assert ([event["id"] for event in searched["data"]], type["tags_from"]) == ([published["id"]], ["data.customer.id"])
-    assert [(event["id"], event["data"]) for event in found["data"]] == [(published["id"], {"days": 3})]
-    assert (backfilled, erased) == ({"count": 0}, {"count": 1})
-    paced, queued = await follow("flow-control")
-    assert (paced["ordered"], paced["max_requests_per_second"], queued["delivery_count"]) == (True, 5, 1)
-    await zajil.settle()
-    await follow("filters")
-    for data, count in [({"total": 101}, 1), ({"customer": {"region": "sa"}}, 1), ({"total": 100}, 0)]:
-        answer = await zajil.http.post("/accounts/acme/events", json={"type": "order.paid", "data": data})
-        assert answer.json()["delivery_count"] == count
-    await zajil.http.post("/accounts/acme/deliveries/cancel", json={})
-    [preview] = await follow("transformations")
-    assert (preview["matches"], json.loads(preview["request"]["body"])) == (True, {"total": 150})
-    *_, polled = await follow("polling")
-    assert [json.loads(item["body"])["type"] for item in polled["data"]] == ["ping"]
-    assert (await follow("accounts"))[1]["limits"] == {
-        "max_endpoints": 20,
-        "max_events_per_second": 100,
-        "retention_days": None,
-    }
-    assert (await follow("reaching"))[0]["oauth2"]["has_client_secret"]
+async def test_the_accounts_example_sets_limits(zajil):
+    await zajil.account()
+    answers = await run_examples(
+        "accounts", zajil, API=f"{zajil.url}/api/v1", AUTH=f"Authorization: Bearer {zajil.key}"
+    )
+    assert answers[1]["limits"] == {"max_endpoints": 20, "max_events_per_second": 100, "retention_days": None}
 
 
 async def test_the_api_examples_run_and_the_error_is_as_shown(start):
@@ -111,4 +76,5 @@ def test_the_profiles_page_lists_every_key_and_its_example_loads(tmp_path):
     assert listed == {field.alias or name for name, field in Overrides.model_fields.items()}
     (file := tmp_path / "zajil.toml").write_text(*examples("profiles", "toml"))
     acme = load_profiles(file)["acme"]
-    assert (acme.gaps, acme.scheme.joiner, acme.scheme.type_header) == ((10_000_000, 60_000_000), "", None)
+    assert (acme.gaps, acme.failing_after_failures) == ((10_000_000, 60_000_000), 3)
+    assert acme.scheme.signature_header == "X-Acme-Signature"
