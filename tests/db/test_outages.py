@@ -177,7 +177,7 @@ async def test_a_full_disk_under_postgres_is_a_clear_503_until_there_is_room(sta
     with PostgresServer() as postgres, small_disk(postgres.user) as folder:
         execute(postgres.url(), f"CREATE TABLESPACE small LOCATION '{folder}'")
         execute(postgres.url(), "ALTER DATABASE postgres SET default_tablespace = small")
-        ballast = fill(folder, leaving=2 * 2**20)
+        ballast = fill(folder, leaving=4 * 2**20)
         zajil = await subscribed(start, receiver, database_url=postgres.url())
         await fill_then_free(zajil, receiver, lambda: asyncio.to_thread(ballast.unlink), "No space left")
         checking = """CREATE EXTENSION amcheck; SELECT bt_index_check(c.oid, true) FROM pg_class c

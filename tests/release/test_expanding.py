@@ -1,5 +1,6 @@
 """Migrations expand first and contract a release later, so the release before each can go on using the database."""
 
+import asyncio
 import re
 import shutil
 from contextlib import contextmanager
@@ -194,3 +195,26 @@ def test_the_check_says_that_an_earlier_releases_database_needs_a_pause(first_re
     assert run_zajil("migrate", "--data-dir", "data", cwd=tmp_path, ZAJIL_MIGRATE="false").returncode == 0
     checked = run_zajil("migrate", "--check", "--data-dir", "data", cwd=tmp_path)
     assert (checked.returncode, checked.stdout) == (0, f"Nothing is pending. The database has schema {TODAY}.\n")
+
+
+@pytest.mark.only_on("postgres")
+async def test_a_migration_of_two_tables_gets_past_transactions_that_take_them_the_other_way(settings, folder, start):
+    db, is_over = (await start(database_url=settings.database_url)).db, False
+
+    def take_both(conn):
+        for statement in ("SELECT FROM queue", "SELECT pg_sleep(0.02)", "SELECT FROM events"):
+            conn.exec_driver_sql(statement)
+
+    async def keep_taking(transact):
+        while not is_over:
+            await transact(take_both)
+
+    load = asyncio.gather(*map(keep_taking, (db.read, db.write) * 2))
+    write_migration(folder, NEXT, adding("events"), adding("queue"))
+    try:
+        with as_the_release_in(folder):
+            await (await open_database(settings)).close()
+    finally:
+        is_over = True
+        await load
+    assert await db.read(schema.current_revision) == NEXT

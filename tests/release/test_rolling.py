@@ -122,6 +122,8 @@ async def test_an_upgrade_and_its_rollback_fail_no_request_lose_nothing_and_keep
 ):
     url = postgres.new_database()
     today = {"ZAJIL_DATABASE_URL": url, "ZAJIL_SHUTDOWN_DELAY_SECONDS": 3}
+    # Nine processes start, and none should compile the source again.
+    today["PYTHONDONTWRITEBYTECODE"] = ""
     later = today | {"PYTHONPATH": next_release.build(tmp_path / "next"), "ZAJIL_MIGRATE": "false"}
     old, new, back = ([ZajilProcess(tmp_path, **variables) for _ in HALVES] for variables in (today, later, today))
     balancer = Balancer([*old, *new, *back], tmp_path)

@@ -42,7 +42,6 @@ class Registration:
             holds=vault.key_ids,
         )
         self.lease_ends_at = 0.0
-        self._renewing: asyncio.Task[None] | None = None
         self._refusal: str | None = None
 
     async def join(self) -> None:
@@ -55,23 +54,7 @@ class Registration:
         return seconds_since_boot() > self.lease_ends_at
 
     async def renew(self) -> None:
-        """Raises `Unavailable`. Callers share one try, or in an outage each would wait for all before it."""
-        if self._renewing is None or self._renewing.done():
-            self._renewing = asyncio.create_task(self._renew())
-            # Its callers may all have been cancelled by the time that it fails.
-            self._renewing.add_done_callback(lambda task: task.cancelled() or task.exception())
-        await asyncio.shield(self._renewing)
-
-    async def leave(self) -> None:
-        """Call this after the process's last write."""
-        if self._db.is_shared and self.lease_ends_at:
-            with suppress(Unavailable, TimeoutError):
-                async with asyncio.timeout(_LEAVING_SECONDS):
-                    if self._renewing:
-                        await asyncio.gather(self._renewing, return_exceptions=True)
-                    await self._db.write_without_lease(lambda conn: processes.remove(conn, self.process.id))
-
-    async def _renew(self) -> None:
+        """Raises `Unavailable`. Each caller tries for itself, since an earlier try may hang on a dead connection."""
         began = seconds_since_boot()
         try:
             await self._db.write_without_lease(self._beat)
@@ -81,7 +64,14 @@ class Registration:
             self._refusal, self.lease_ends_at = str(error), min(began, self.lease_ends_at)
             # The reason names hosts, and callers with no key read this.
             raise Unavailable("This process's master keys no longer suit the database. Its log says why.") from None
-        self._refusal, self.lease_ends_at = None, began + LEASE_SECONDS
+        self._refusal, self.lease_ends_at = None, max(began + LEASE_SECONDS, self.lease_ends_at)
+
+    async def leave(self) -> None:
+        """Call this after the process's last write."""
+        if self._db.is_shared and self.lease_ends_at:
+            with suppress(Unavailable, TimeoutError):
+                async with asyncio.timeout(_LEAVING_SECONDS):
+                    await self._db.write_without_lease(lambda conn: processes.remove(conn, self.process.id))
 
     def _beat(self, conn: Connection) -> None:
         if self.has_lapsed() or not processes.beat_if_running(conn, self.process.id):

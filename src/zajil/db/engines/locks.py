@@ -14,6 +14,9 @@ from zajil.db.engines.dialect import Bulk
 LOCK_SPACE = 0x5A414A4C
 """The first of the two numbers that name a worker's lock, or the migration's. It keeps them from an application's."""
 
+BEGINNING = f"SELECT pg_advisory_xact_lock_shared({LOCK_SPACE}, -2);"
+"""Every transaction sends this with its BEGIN, so that `hold_up_transactions` can wait for them all."""
+
 _KEY = {"key": "bigint"}
 _EXCLUSIVE = Bulk(_KEY, "SELECT count(pg_advisory_xact_lock(key)) FROM v")
 _SHARED = Bulk(_KEY, "SELECT count(pg_advisory_xact_lock_shared(key)) FROM v")
@@ -43,6 +46,14 @@ def take_if_free(conn: Connection, kind: str) -> bool:
 @lru_cache(maxsize=1024)
 def _key(kind: str, name: str) -> int:
     return int.from_bytes(blake2b(f"zajil\n{kind}\n{name}".encode(), digest_size=8).digest(), signed=True)
+
+
+def hold_up_transactions(conn: Connection) -> None:
+    """Wait for Zajil's open transactions, and keep any more from beginning until the commit.
+
+    They take tables in many orders. Under load, whoever locked two tables without this would deadlock at every try.
+    """
+    conn.exec_driver_sql(f"SELECT pg_advisory_xact_lock({LOCK_SPACE}, -2)")
 
 
 def beginning_as(epoch: int) -> str:

@@ -15,7 +15,7 @@ from sqlalchemy.util import await_, greenlet_spawn
 
 from zajil.core.clock import Clock
 from zajil.core.errors import ConfigError, Unavailable
-from zajil.db.engines import indexes, locks, postgres_room, postgres_upgrade, postgres_url, schema
+from zajil.db.engines import locks, postgres_room, postgres_upgrade, postgres_url, schema
 from zajil.db.engines.database import Database, OutOfTime, T
 from zajil.db.engines.postgres_connections import (
     STATEMENT_SECONDS,
@@ -46,9 +46,9 @@ _AWAITING_TURN_SECONDS = 0.2
 # A plan made while a table was small can be ruinous once it is large, so none is kept for long.
 _PLANS_KEPT_SECONDS = 3
 
-_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; {settings}"
+_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; {settings}" + locks.BEGINNING
 # A list's best index depends on the values in its filter, and an event's few deliveries are best sorted.
-_BEGIN_READ = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}
+_BEGIN_READ = f"""BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {{settings}} {locks.BEGINNING}
     SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = on;"""
 
 
@@ -119,12 +119,6 @@ class Postgres(Database):
         raise Unavailable("The database is too contended to finish this change. Try again.")
 
     async def _read(self, work: Callable[[Connection], T]) -> T:
-        try:
-            return await self._transact(work, _BEGIN_READ)
-        except SERVER_ERRORS as error:
-            # A read can deadlock with a migration that changes two of its tables.
-            if not lost_a_race(error):
-                raise
         return await self._transact(work, _BEGIN_READ)
 
     async def _read_with_deadline(self, work: Callable[[Connection], T]) -> T:
@@ -174,7 +168,7 @@ class Postgres(Database):
             await self.restructure(postgres_upgrade.create_and_upgrade)
             if (await self.read(schema.plan)).indexes:
                 await self.restructure(partial(postgres_upgrade.build_indexes, pooled=self.pooled))
-                await self.restructure(indexes.build_missing)
+                await self.restructure(postgres_upgrade.adopt_indexes)
         except sqlalchemy_errors.ProgrammingError as error:
             raise ConfigError(
                 f"Cannot set up the schema zajil: {first_line(error)}. "

@@ -10,8 +10,8 @@ from zajil.db.engines.postgres_dialect import driver_of, fetch
 from zajil.infra.logs import log
 
 LOCK_WAITS = (1 / 8, 1 / 8, 1 / 8, 1 / 4, 1 / 4, 1 / 2, 1, 1)
-"""The share of `Postgres.lock_seconds` that each try waits for a table, while every server's statements on it wait
-too. Short waits disturb least, but autovacuum gives way only to one of over a second."""
+"""The share of `Postgres.lock_seconds` that each try waits for a lock, while the servers wait behind
+it. Short waits disturb least, but autovacuum gives way only to one of over a second."""
 
 
 def _lifting_limits(*, local: bool) -> str:
@@ -47,6 +47,8 @@ def create_and_upgrade(conn: Connection) -> None:
     plan.refuse_to_shut_out()
     if plan.needs_pause:
         _lock_tables(conn)
+    elif plan.migrations:
+        locks.hold_up_transactions(conn)
     schema.upgrade(conn)
 
 
@@ -62,6 +64,13 @@ def build_indexes(holding_turn: Connection, *, pooled: bool) -> None:
         for index in missing:
             log.info("building an index", index=index.name)
             indexes.build_concurrently(conn, index)
+
+
+def adopt_indexes(conn: Connection) -> None:
+    """Make each partitioned table's index out of those that its partitions now have."""
+    if indexes.missing(conn):
+        locks.hold_up_transactions(conn)
+        indexes.build_missing(conn)
 
 
 def _lock_tables(conn: Connection) -> None:
