@@ -43,7 +43,6 @@ async def run_examples(name, zajil, **variables):
 
 
 async def test_the_accounts_example_sets_limits(zajil):
-    await zajil.account()
     answers = await run_examples(
         "accounts", zajil, API=f"{zajil.url}/api/v1", AUTH=f"Authorization: Bearer {zajil.key}"
     )
