@@ -142,7 +142,9 @@ async def test_every_declared_field_has_a_label_and_an_input(start):
     pages = "".join([(await operator.get(form)).text for form in (*forms, f"{forms[0]}?kind=sqs")])
     await operator.http.aclose()
     assert set(LABELS) == {field.name for field in SETTINGS}
-    assert [field.name for field in SETTINGS if not re.search(rf'name="{field.name}[".]|[?]{field.name}=', pages)] == []
+    lacking = [field.name for field in SETTINGS if not re.search(rf'name="{field.name}[".]|[?]{field.name}=', pages)]
+    # An endpoint is moved one type at a time, on a page that shows what would change.
+    assert lacking == ["event_versions"]
 
 
 @on_sqlite

@@ -205,7 +205,7 @@ def test_every_page_of_an_account_is_in_a_section():
         *everyones,
         *("/own-tab", "/accounts", "/new-account"),
         # These are for staff alone.
-        *("/usage", "/usage/export", "/delays"),
+        *("/usage", "/usage/export", "/delays", "/deliveries"),
         *(f"/rejects{one}{verb}" for one in ("", "/{id}") for verb in ("", "/retry", "/discard")),
     }
     assert {name for route in PAGES for name in sections.sections_of(route.path)} == set(get_args(Section))
@@ -215,12 +215,13 @@ def test_every_page_of_an_account_is_in_a_section():
 @pytest.mark.parametrize(
     ("portal", "kept"),
     [
-        ({"sections": ["endpoints"]}, "/accounts/acme/(new-)?endpoint|/endpoints/"),
+        # A recovery replays dead letters, so it needs one of their sections too.
+        ({"sections": ["endpoints"]}, "/accounts/acme/(new-)?endpoint|/endpoints/(?!.*/recover)"),
         (
             {"sections": ["overview", "dead_letters", "sources"]},
-            "/accounts/acme($|/dead|/(new-)?source)|/deliv|/sources(?!.*/assignments)",
+            "/accounts/acme($|/dead|/(new-)?source)|/deliveries/|/sources(?!.*/assignments)",
         ),
-        ({"sections": ["events", "log"]}, "/accounts/acme/(events$|deliveries)|/events/|/deliveries/"),
+        ({"sections": ["events", "log"]}, "/accounts/acme/(events($|[?])|deliveries)|/events/|/deliveries/"),
     ],
 )
 async def test_a_section_that_is_left_out_is_refused_and_nothing_leads_there(zajil, receiver, user, kept):

@@ -11,6 +11,8 @@ pytestmark = pytest.mark.only_on("sqlite")
 
 NOT_SCREENS = {"/", "/sign-in/{token}", "/preferences", "/session", "/search", "/deliveries/{id}/body"}
 NOT_SCREENS |= {"/accounts/{account}/deliveries/export", "/accounts/{account}/usage/export", "/usage/export"}
+# The public catalogue is off by default, and has its own tests.
+NOT_SCREENS |= {"/catalogue/", "/catalogue/openapi.json"}
 # Names that Arabic writers leave in Latin letters.
 KEPT_IN_LATIN = {"API", "JSON", "POST", "Schema", "Standard", "Webhooks", "RolChat", "Telm", "WhatsApp", "nonce", "UTC"}
 
