@@ -23,7 +23,7 @@ def test_the_guide_works_as_written(run, server, monkeypatch):
     Path("zajil.yaml").write_text(written)
     monkeypatch.setenv("BILLING_SECRET", SECRET)
     monkeypatch.setenv("GITHUB_SECRET", "")
-    assert "line 22: The environment variable GITHUB_SECRET is not set" in run.error("apply", "zajil.yaml")
+    assert "line 20: The environment variable GITHUB_SECRET is not set" in run.error("apply", "zajil.yaml")
     monkeypatch.setenv("GITHUB_SECRET", "hunter2")
     assert "Would create 5" in run("apply", "--check", "zajil.yaml").stdout
     assert run("apply", "zajil.yaml").stdout == shown_after("zajil apply zajil.yaml")

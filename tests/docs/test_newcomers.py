@@ -1,4 +1,4 @@
-"""The traced event happens as its page shows, and the glossary speaks as the console does."""
+"""The first steps and the traced event happen as their pages show, and the glossary speaks as the console does."""
 
 import json
 import re
@@ -14,7 +14,7 @@ TRACE = "docs/life-of-an-event.md"
 
 def steady(text):
     """Leave out what differs from one run to the next."""
-    return re.sub(r'_[0-9A-Z]{26}|\d{4}-[\d-]+T[\d:.]+Z|\d\d:\d\d:\d\d|(?<="duration_ms": )\d+', "", text)
+    return re.sub(r"_[0-9A-Z]{26}|\d{4}-[\d-]+T[\d:.]+Z", "", text)
 
 
 def cut_like(shown, real):
@@ -23,35 +23,37 @@ def cut_like(shown, real):
     return list(map(cut_like, shown, real)) if isinstance(shown, list) else real
 
 
-def test_the_traced_event_gets_the_replies_that_its_page_shows(tmp_path):
+def test_the_first_steps_deliver_the_event_whose_life_is_then_traced(tmp_path):
     require_program("curl")
     require_program("jq")
-    start, *steps = code_blocks(TRACE, "sh")
-    variables = steps[0].partition("\n")[0]
-    # A reader is slower than an attempt. So is this, since it reads a delivery once no attempt is due or under way.
-    patient = """curl() {
-        until reply=$(command curl "$@"); [[ "$*" = *replay || ! $reply =~ '"waiting_for":"'(slot|reply) ]]; do :; done
-        echo "$reply"
-    }"""
-    with Terminals(tmp_path) as terminals:
-        terminals.run(start)
-        printed = terminals.run("\n".join([patient, *steps[:3]])).splitlines()
-        heard = terminals.printed_by("listen", until="49.90")
-        terminals.interrupt("listen")
-        again = "\n".join([patient, variables, steps[2].partition("\n")[0], steps[3]])
-        printed += terminals.run(again).splitlines()
+    show, replay = code_blocks(TRACE, "sh")
 
-    _, endpoint, event, delivered, _, failed = map(json.loads, printed)
-    for text, real in zip(code_blocks(TRACE, "json"), [endpoint, event, delivered, failed], strict=True):
-        shown = json.loads(text)
-        assert steady(json.dumps(cut_like(shown, real))) == steady(json.dumps(shown))
-    assert steady(*code_blocks(TRACE, "text")) in steady(heard)
+    def once_attempted(block):
+        """A reader is slower than an attempt. So is this: it repeats the last line while one is due or under way."""
+        *first, last = block.splitlines()
+        waiting = """'"waiting_for": *"'(slot|reply)"""
+        loop = f'while reply=$({last}); [[ $reply =~ {waiting} ]]; do :; done; echo "$reply"'
+        return json.loads(terminals.run("\n".join(["{", *first, "} >/dev/null", loop])))
+
+    with Terminals(tmp_path) as terminals:
+        steps = code_blocks("docs/first-steps.md", "sh")
+        for block in steps:
+            terminals.run(block)
+        heard = terminals.printed_by("listen", until=r'(?s)"order": 17.*"order": 18')
+        delivered = once_attempted(show)
+        terminals.interrupt("listen")
+        failed = once_attempted(show.partition("\n")[0] + "\n" + replay)
+
+    assert heard.count("verified  order.paid") == 2
+    for text, real in zip(code_blocks(TRACE, "json"), [delivered, failed], strict=True):
+        assert cut_like(json.loads(text), real) == json.loads(text)
 
     head, body = code_blocks(TRACE, "http")[0].strip().split("\n\n")
     headers = dict(line.split(": ") for line in head.splitlines()[1:])
     assert steady(body) == steady(delivered["request_body"])
     assert headers.keys() <= delivered["attempts"][0]["request_headers"].keys()
-    verify("standard", body.encode(), headers, secrets=[endpoint["secret"]], now=int(headers["webhook-timestamp"]))
+    secret = re.search(r"whsec_\S+", "".join(steps))[0]
+    verify("standard", body.encode(), headers, secrets=[secret], now=int(headers["webhook-timestamp"]))
 
 
 def test_the_glossarys_arabic_terms_are_the_consoles():
@@ -62,7 +64,7 @@ def test_the_glossarys_arabic_terms_are_the_consoles():
     for path in (ROOT / "src/zajil/infra/i18n/ar/console").glob("*.po"):
         with path.open("rb") as file:
             messages += [(str(message.id).lower(), bare(str(message.string))) for message in read_po(file)]
-    table = (ROOT / "docs/glossary.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs/glossary.md").read_text()
     terms = re.findall(r"^\| \[?([a-z ]+)(?:\]\S+)? \|.*?\| (.*?) \|", table, re.M)
     english_in_console = {"backfill": "past events", "retry": "retried"}
     assert len(terms) == table.count("\n| ") - 1

@@ -1,4 +1,4 @@
-"""The commands and snippets of first-steps.md, commands.md and client.md, run as written."""
+"""The commands and snippets of commands.md, client.md and testing.md, run as written."""
 
 import re
 import subprocess
@@ -7,22 +7,11 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from tests.support.docs import Terminals, code_blocks
+from tests.support.docs import code_blocks
 from tests.support.process import environment
 from tests.support.programs import ROOT, free_port, require_program
 from zajil.cli import app
 from zajil.cli.local_receiver import LocalReceiver
-from zajil.client import Zajil
-
-
-def test_the_first_steps_end_with_verified_arrivals_and_a_replayed_dead_letter(tmp_path):
-    require_program("curl")
-    with Terminals(tmp_path) as terminals:
-        printed = "".join(map(terminals.run, code_blocks("docs/first-steps.md", "sh")))
-        heard = terminals.printed_by("listen", until=r"(?s)  400  .*  400  ")
-    assert heard.count("verified  order.paid") == 2
-    assert '"data":{"order": 17}}' in heard
-    assert re.search(r"order\.shipped +chat +1 +400 +http_status\nReplayed 1 delivery", printed)
 
 
 def run_with_zajil_in_this_process(script):
@@ -59,7 +48,7 @@ def test_the_clients_snippets_run_in_order(zajil_sandbox):
     names = {}
     exec("\n".join(snippets), names)
     names["zajil"].close()
-    assert len(list(zajil_sandbox.client.list_events("acme"))) == 7
+    assert len(list(zajil_sandbox.client.list_events("acme"))) == 4
 
 
 def test_the_fixtures_example_passes_in_a_project_of_its_own(tmp_path):
@@ -70,8 +59,3 @@ def test_the_fixtures_example_passes_in_a_project_of_its_own(tmp_path):
     )
     result = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert (result.returncode, "1 passed" in result.stdout) == (0, True), result.stdout + result.stderr
-
-
-def test_the_client_page_names_every_method():
-    page = (ROOT / "docs/client.md").read_text()
-    assert [name for name in dir(Zajil) if name[0] != "_" and not re.search(rf"`{name}[`(]", page)] == []

@@ -1,6 +1,7 @@
 """examples/typed, built by the commands of its README against a real catalogue."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,11 +49,11 @@ def test_generated_types_carry_an_event_once_and_refuse_a_wrong_field(language, 
         return subprocess.run(["bash", "-ec", script], cwd=where, env=variables, capture_output=True, text=True)
 
     export, typescript, python = code_blocks("examples/typed/README.md", "sh")
+    export = export.replace(":8000/", f":{port}/")
     built = shell(export + (typescript if language == "typescript" else python), examples)
     assert built.returncode == 0, built.stdout + built.stderr
 
-    client.create_account("acme")
-    variables["WEBHOOK_SECRET"] = client.create_endpoint("acme", f"http://127.0.0.1:{port}/").secret
+    variables["WEBHOOK_SECRET"] = re.search(r"whsec_\S+", export)[0]
     answers = []
 
     def lose_the_first_answer(_, forward):

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.only_on("postgres")
 
 PAGE = (ROOT / "docs" / "outbox.md").read_text()
 # Unpacking fails when a snippet is added without a test.
-GRANT, PLAIN_SQL, SQLALCHEMY, PSYCOPG, DJANGO, REASONS, RESEND = re.findall(r"^```\w*\n(.*?)^```", PAGE, re.M | re.S)
+PLAIN_SQL, GRANT, PSYCOPG = re.findall(r"^```\w*\n(.*?)^```", PAGE, re.M | re.S)
 
 AWKWARD = {"id": 1234567890123456789, "text": "'; -- %s %(data)s :type \\ \0 \ud83d زاجل"}
 
@@ -95,7 +95,12 @@ async def test_a_mistake_is_raised_before_it_can_spoil_the_transaction(zajil, sh
     assert await published(zajil) == [(b'"fine"',)]
 
 
-DJANGO_ROLLBACKS = """
+DJANGO = """
+from django.db import transaction
+from zajil.outbox import publish_django
+
+with transaction.atomic():
+    publish_django("acme", "order.paid", {"order": Order.objects.create(id=19).id})
 for alias in ("default", "other"):
     with transaction.atomic(alias):
         publish_django("acme", "order.paid", "rolled back, 100%s", using=alias)
@@ -103,19 +108,25 @@ for alias in ("default", "other"):
 """
 
 
-async def test_each_snippet_of_the_page_commits_an_order_with_its_event(zajil, shop_url):
+async def test_the_pages_snippets_and_django_each_commit_an_order_with_its_event(zajil, shop_url):
     execute(shop_url, PLAIN_SQL)
-    exec(SQLALCHEMY, {"engine": create_engine(with_driver(shop_url, "psycopg"), poolclass=NullPool)})
     with psycopg.connect(shop_url) as connection:
         exec(PSYCOPG, {"connection": connection})
     project = [sys.executable, Path(__file__).with_name("django_app.py"), shop_url]
-    subprocess.run(project, input=DJANGO + DJANGO_ROLLBACKS, text=True, check=True)
+    subprocess.run(project, input=DJANGO, text=True, check=True)
 
-    assert [json.loads(data) for (data,) in await published(zajil)] == [{"order": id} for id in (17, 18, 19, 20)]
-    assert execute(shop_url, "SELECT id FROM orders ORDER BY id") == [(17,), (18,), (19,), (20,)]
+    assert [json.loads(data) for (data,) in await published(zajil)] == [{"order": id} for id in (17, 18, 19)]
+    assert execute(shop_url, "SELECT id FROM orders ORDER BY id") == [(17,), (18,), (19,)]
 
 
-async def test_the_pages_queries_explain_a_rejected_row_and_send_it_again(zajil, database_url):
+REASONS = "SELECT id, to_timestamp(rejected_at / 1e6) AS at, account_id, type, reason FROM zajil.outbox_rejected"
+RESEND = """
+WITH fixed AS (DELETE FROM zajil.outbox_rejected WHERE account_id = 'globex' RETURNING *)
+INSERT INTO zajil.outbox (account_id, type, data) SELECT account_id, type, data FROM fixed ORDER BY id
+"""
+
+
+async def test_plain_sql_explains_a_rejected_row_and_sends_it_again(zajil, database_url):
     with psycopg.connect(database_url) as connection:
         outbox.publish_psycopg(connection, "globex", "order.paid", 21)
     assert await published(zajil) == []
