@@ -35,6 +35,7 @@ async def test_the_code_changes_the_request(transformer):
         "w.payload = {...w, n: w.payload.data.order}; w.method = 'PUT'; w.url += '&q=ع x'; w.headers = {'X-A': 'b'}",
     )
     given = {"method": "POST", "url": URL, "eventType": "order.paid", "headers": {}, "cancel": False, "env": {}}
+    given |= {"eventVersion": 1}
     assert json.loads(made.body) == given | {"payload": {"data": {"order": 17}}, "n": 17}
     assert (made.method, made.headers) == ("PUT", {"X-A": "b"})
     assert made.url == "https://example.com/in?key=a%2Fb&q=%D8%B9%20x"
