@@ -52,6 +52,8 @@ def retention(rig: Rig) -> Iterator[Figure]:
         if (left := store.rows_in_postgres()) > 1000 + events / 100:
             raise RuntimeError(f"The API lists none of the {events:,} events, but {left:,} rows are still stored")
     removing, with_idle = net(*removal) + vacuum, removal[0] + vacuum
+    if removing <= 0:
+        raise RuntimeError("The idle server's cost varied by more than removal costs. Raise --seconds.")
     share = 100 * removing / (writing + removing)
     yield Figure("PostgreSQL's CPU to store and deliver an event, µs", [writing / events * 1e6])
     yield Figure("PostgreSQL's CPU to remove it, µs", [removing / events * 1e6])
