@@ -8,7 +8,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: Prometheus cannot scrape Zajil. Check the process, and the operator key in the scrape job.
+          summary: Prometheus cannot scrape Zajil. Check the process, and the key in the scrape job.
 
       - alert: ZajilNotReady
         expr: zajil_ready == 0

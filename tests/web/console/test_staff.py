@@ -163,7 +163,7 @@ async def inspect(page):
 async def test_staff_work_behind_the_manuals_nginx(start, receiver, tmp_path, request, language):
     """`receiver` answers as oauth2-proxy does, and takes a cookie's word for who is there."""
     say = translations(language, "console").gettext
-    (tmp_path / "staff.toml").write_text(*code_blocks("docs/staff.md", "toml"))
+    (tmp_path / "staff.toml").write_text(*code_blocks("docs/console.md", "toml"))
     staff = load_settings(environ={"ZAJIL_STAFF_SECRET": SECRET}, file=tmp_path / "staff.toml").staff
     zajil, port = await start(staff=staff, staff_secret=SECRET), port_kept_for(request)
     await zajil.account()
@@ -173,7 +173,7 @@ async def test_staff_work_behind_the_manuals_nginx(start, receiver, tmp_path, re
         return web.Response(status=202, headers={"X-Auth-Request-Email": f"{person[1]}@example.com"}) if person else 401
 
     receiver.answer, url = authenticate, f"http://127.0.0.1:{port}"
-    [locations] = code_blocks("docs/staff.md", "nginx")
+    [locations] = code_blocks("docs/console.md", "nginx")
     locations = locations.replace("http://127.0.0.1:8700", zajil.url).replace(":4180", f":{receiver.port}")
     server = f"server {{ listen 127.0.0.1:{port}; {locations.replace('THE-STAFF-SECRET', SECRET)} }}"
     async with (

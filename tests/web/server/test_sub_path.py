@@ -35,8 +35,9 @@ async def site(request, start, tmp_path):
     zajil = await start(public_url=f"http://127.0.0.1:{port}{path}/")
     zajil.root, zajil.public = quote(path), f"http://127.0.0.1:{port}{quote(path)}"
     await zajil.account()
-    [location] = [block for block in code_blocks("docs/production.md", "nginx") if "/zajil/" in block]
-    location = location.replace("/zajil/", f"{path}/").replace("http://127.0.0.1:8700", zajil.url + "/" * takes_it_off)
+    [server] = code_blocks("docs/production.md", "nginx")
+    directives = server.partition("location / {")[2].partition("}")[0]
+    location = f"location {path}/ {{ {directives.replace('http://127.0.0.1:8700', zajil.url + '/' * takes_it_off)} }}"
     async with (
         nginx_serving(f"server {{ listen 127.0.0.1:{port}; {location} location / {{ return 418; }} }}", tmp_path),
         httpx.AsyncClient(trust_env=False, verify=False, follow_redirects=True) as zajil.visitor,
