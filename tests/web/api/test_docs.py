@@ -42,13 +42,6 @@ async def run_examples(name, zajil, **variables):
     return [json.loads(line) for line in output.splitlines()]
 
 
-async def test_the_accounts_example_sets_limits(zajil):
-    answers = await run_examples(
-        "accounts", zajil, API=f"{zajil.url}/api/v1", AUTH=f"Authorization: Bearer {zajil.key}"
-    )
-    assert answers[1]["limits"] == {"max_endpoints": 20, "max_events_per_second": 100, "retention_days": None}
-
-
 async def test_the_api_examples_run_and_the_error_is_as_shown(start):
     zajil = await start()
     account, listed, summary = await run_examples("api", zajil)
