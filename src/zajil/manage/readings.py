@@ -15,7 +15,7 @@ from zajil.engine import events
 from zajil.journal import Journal
 from zajil.manage.accounts import queries as accounts
 
-VIEWED = "payloads.viewed"
+VIEWED, SEARCHED = "payloads.viewed", "payloads.searched"
 # A console page reads its payload again every two seconds, so a repeat within this time is the same reading.
 _ONE_READING: Micros = 5 * MINUTE
 _REMEMBERED = 4096
@@ -52,7 +52,9 @@ class ReadingLog:
         for reading in readings:
             if (key := hash((actor.name, repr(reading)))) not in self._recent:
                 await self._db.admin_write(reading.account_id, self._add, actor, reading)
-                self._recent[key] = True
+                # A search's entry leaves out its filter, so two that look alike here may differ.
+                if reading.action != SEARCHED:
+                    self._recent[key] = True
 
     def _add(self, conn: Connection, actor: Actor, reading: Reading) -> None:
         action, account_id, target, details = reading

@@ -40,7 +40,7 @@ async def test_a_search_says_how_far_it_came_and_its_pages_hold_each_match_once(
     assert [page["search"]["complete"] for page in pages] == [False] * 4 + [True] and pages[0]["data"] == []
     assert [id for page in pages for id in ids(page["data"])] == wanted
     assert sum(page["search"]["searched"] for page in pages) == 450
-    assert (await audit_log(zajil, action="payloads.searched"))[0]["details"] == {"count": 100}
+    assert [it["details"]["count"] for it in await audit_log(zajil, action="payloads.searched")] == [100] * 4 + [50]
 
     user = User(zajil)
     async with user.http:

@@ -9,6 +9,7 @@ from zajil.engine import EventWithData, FilterRunner, event_search, events
 from zajil.manage.events import service
 from zajil.manage.events.models import EventPage, EventQuery, SearchProgress
 from zajil.manage.paging import Window
+from zajil.manage.readings import SEARCHED
 from zajil.manage.transactions import Caller, Transaction
 
 _LONGEST: Micros = 2 * SECOND
@@ -52,7 +53,7 @@ class EventSearch:
 
         def answer(tx: Transaction) -> EventPage:
             # A search tells what payloads hold even when it shows none. Its filter may name a person, and is left out.
-            tx.audit_reading("payloads.searched", account_id, account_id, count=searched)
+            tx.audit_reading(SEARCHED, account_id, account_id, count=searched)
             shown = service.views_of(tx, account_id, found, with_data=bool(query.include))
             return EventPage(data=shown, next_cursor=stopped_at.id if stopped_at else None, search=progress)
 
