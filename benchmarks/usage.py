@@ -1,6 +1,7 @@
 """What counting usage costs. Runs differ by more than that, so it is timed alone, against an event's whole time."""
 
 import asyncio
+import gc
 import random
 import time
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,10 @@ def counting(rig: Rig) -> Iterator[Figure]:
 async def _seconds_for_each_event(store: Store, accounts: int, types: int, runs: int) -> list[float]:
     db = await open_database(Settings(data_dir=store.directory, database_url=store.url))
     chance, found = random.Random(1), []
+    # Garbage is collected as in a server. Otherwise, walking this process's own objects would be timed too.
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(20_000)
     try:
         for _ in range(runs):
             took = 0.0
@@ -49,6 +54,8 @@ async def _seconds_for_each_event(store: Store, accounts: int, types: int, runs:
                 pass
             found.append((took + time.perf_counter() - began) / (_COMMITS * _EVENTS_IN_A_COMMIT))
     finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
         await db.close()
     return found
 

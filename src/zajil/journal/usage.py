@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from pydantic_core import from_json, to_json
+import msgspec
 from sqlalchemy import Connection
 
 from zajil.core.clock import MINUTE, Micros
@@ -25,10 +25,8 @@ Counted: TypeAlias = tuple[int, str, str, int]
 """A minute and an account's id, then the type and the endpoint's key that decide whether the account may see it."""
 
 _INSERT = Bulk.insert(usage_entries, "counts")
-
-
-def _no_counts() -> list[int]:
-    return [0] * len(COUNTS)
+_NO_COUNTS = [0] * len(COUNTS)
+_DECODER = msgspec.msgpack.Decoder(dict[Counted, list[int]])
 
 
 class Entry:
@@ -37,7 +35,7 @@ class Entry:
     __slots__ = ("_counts",)
 
     def __init__(self) -> None:
-        self._counts: defaultdict[Counted, list[int]] = defaultdict(_no_counts)
+        self._counts: defaultdict[Counted, list[int]] = defaultdict(_NO_COUNTS.copy)
 
     def add(self, count: int, account_id: str, type: str, endpoint_key: int, *, at: Micros, amount: int = 1) -> None:
         self._counts[at // MINUTE, account_id, type, endpoint_key][count] += amount
@@ -66,13 +64,12 @@ class Entry:
 
     def as_insert(self) -> tuple[Bulk, Values]:
         """For `Dialect.run_together`, where it costs no round trip of its own."""
-        return _INSERT, [(to_json(list(self._counts.items())),)] if self._counts else []
+        return _INSERT, [(msgspec.msgpack.encode(self._counts),)] if self._counts else []
 
     def insert(self, conn: Connection) -> None:
         bulk, rows = self.as_insert()
         bulk.run(conn, rows)
 
 
-def read_entry(stored: bytes) -> list[tuple[Counted, list[int]]]:
-    entry: list[tuple[Counted, list[int]]] = from_json(stored)
-    return entry
+def read_entry(stored: bytes) -> dict[Counted, list[int]]:
+    return _DECODER.decode(stored)

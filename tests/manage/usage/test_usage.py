@@ -3,13 +3,17 @@
 import csv
 import io
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
+import psycopg
 import pytest
 
 from tests.manage.kit import DAY, HOUR, new_key, refusal
 from zajil.core.clock import SECOND, from_datetime
 from zajil.db.tables.usage import COUNTS
 from zajil.engine.log import usage
+from zajil.engine.log.usage import roll_up
+from zajil.journal.usage import Entry
 
 EVER = {"since": "2020-01-01"}
 
@@ -154,6 +158,39 @@ async def test_an_account_is_never_shown_counts_of_what_is_private(start, receiv
 
     await zajil.call("PUT", "/event-types/paid", {"description": "A type", "private": True})
     assert (await zajil.call("GET", "/accounts/acme/usage", key=viewer))["data"] == []
+
+
+@pytest.mark.only_on("postgres")
+@pytest.mark.no_worker
+async def test_an_entry_that_commits_after_later_ones_is_counted_even_if_a_pass_is_held_up(
+    zajil, database_url, monkeypatch
+):
+    now = 0
+    monkeypatch.setattr(usage, "time", SimpleNamespace(monotonic=lambda: now))
+    entry, jobs = Entry(), usage.UsageJobs(zajil.db, zajil.clock)
+    entry.add_events([("acme", "order.paid", 1, 0)], at=zajil.clock.now())
+    await zajil.publish(data=1)
+
+    def held_up(conn, **options):
+        nonlocal now
+        ids = roll_up(conn, **options)
+        slow.commit()
+        now += 10 * 60
+        return ids
+
+    with psycopg.connect(database_url) as slow:
+        slow.execute("INSERT INTO zajil.usage_entries (counts) VALUES (%s)", entry.as_insert()[1][0])
+        await zajil.publish(data=1)
+        await jobs.roll_up()
+        assert (await totals(zajil))[0] == 2
+        with monkeypatch.context() as patch:
+            patch.setattr(usage, "roll_up", held_up)
+            await jobs.roll_up()
+    for _ in range(2):
+        assert (await totals(zajil))[0] == 3
+        await jobs.roll_up()
+    assert await zajil.sql("SELECT count(*) FROM usage_entries") == [(0,)]
+    assert await zajil.sql("SELECT count(*) FROM usage_cursor") == [(1,)]
 
 
 @pytest.mark.only_on("postgres")

@@ -5,6 +5,8 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, Identity, Index, Int
 from zajil.db.tables.columns import Key, Time, metadata, partial, required
 
 COUNTS = ("events", "deliveries", "attempts", "delivered", "dead", "bytes")
+TO_MERGE = {15: "minute % 15 <> 0", 60: "minute % 15 = 0 AND minute % 60 <> 0"}
+"""Which rows are still to be merged into periods of so many minutes. No row pays for a place in both indexes."""
 
 # One transaction's counts. They are only appended, so no transaction waits for another's row.
 usage_entries = Table(
@@ -35,8 +37,8 @@ usage = Table(
     # Whether these are a private endpoint's counts.
     Column("private", Boolean, primary_key=True),
     *(required(name, BigInteger) for name in COUNTS),
-    partial("usage_minutes", "minute", where="minute % 15 <> 0"),
-    partial("usage_quarters", "minute", where="minute % 60 <> 0"),
+    partial("usage_minutes", "minute", where=TO_MERGE[15]),
+    partial("usage_quarters", "minute", where=TO_MERGE[60]),
     sqlite_with_rowid=False,
 )
 

@@ -1,9 +1,8 @@
 """Roll usage entries up into each account's rows, and merge those rows into longer periods as they age."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import add
+from operator import add, itemgetter
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, func, select, text
@@ -14,7 +13,7 @@ from zajil.db.engines import locks
 from zajil.db.engines.database import Database
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import usage, usage_cursor, usage_entries
-from zajil.db.tables.usage import COUNTS
+from zajil.db.tables.usage import COUNTS, TO_MERGE
 from zajil.journal.usage import OTHER_ACCOUNTS_ENDPOINT, read_entry
 
 KeyT = TypeVar("KeyT")
@@ -65,20 +64,23 @@ def add_to(totals: dict[KeyT, list[int]], key: KeyT, counts: Sequence[int]) -> N
 def not_rolled_up(conn: Connection, account_id: str | None = None) -> dict[Name, list[int]]:
     """Return the last few seconds' counts. A reader adds these to what the same snapshot has in `usage`."""
     entries = select(usage_entries.c.counts).where(usage_entries.c.id > conn.scalar(_CURSOR))
-    quoted = b'"' if account_id is None else f'"{account_id}"'.encode()
-    found = _summed(conn, (entry for entry in conn.scalars(entries) if quoted in entry))
-    return {name: counts for name, counts in found.items() if account_id in (None, name.account)}
+    named = (account_id or "").encode()
+    found = _summed(conn, (entry for entry in conn.scalars(entries) if named in entry))
+    return {Name._make(name): counts for name, counts in found.items() if account_id in (None, name[0])}
 
 
-def _summed(conn: Connection, entries: Iterable[bytes]) -> dict[Name, list[int]]:
+def _summed(conn: Connection, entries: Iterable[bytes]) -> dict[tuple[str, int, str, bool], list[int]]:
+    """The keys are plain tuples, since making a `Name` for each would take as long as the adding."""
     if not (entries := list(entries)):
         return {}
     private = private_endpoints.all_keys(conn) | {OTHER_ACCOUNTS_ENDPOINT}
-    grouped = defaultdict(list)
+    summed: dict[tuple[str, int, str, bool], list[int]] = {}
     for entry in entries:
-        for (minute, account_id, type, endpoint_key), counts in read_entry(entry):
-            grouped[account_id, minute, type, endpoint_key in private].append(counts)
-    return {Name._make(name): list(map(sum, zip(*each, strict=True))) for name, each in grouped.items()}
+        for (minute, account_id, type, endpoint_key), counts in read_entry(entry).items():
+            name = account_id, minute, type, endpoint_key in private
+            if (total := summed.setdefault(name, counts)) is not counts:
+                total[:] = map(add, total, counts)
+    return summed
 
 
 def roll_up(conn: Connection, *, from_the_start: bool = False) -> list[int]:
@@ -87,8 +89,13 @@ def roll_up(conn: Connection, *, from_the_start: bool = False) -> list[int]:
     oldest = select(usage_entries).where(usage_entries.c.id > (0 if from_the_start else conn.scalar(_CURSOR)))
     entries = conn.execute(oldest.order_by(usage_entries.c.id).limit(ENTRIES_AT_ONCE)).all()
     summed = _summed(conn, (entry.counts for entry in entries))
-    keys = {row[0]: row[1] for row in _ACCOUNT_KEYS.run(conn, list({(name.account,) for name in summed}))}
-    _ADD.run(conn, [(*name[:2], keys.get(name.account, 0), *name[2:], *counts) for name, counts in summed.items()])
+    keys = {row[0]: row[1] for row in _ACCOUNT_KEYS.run(conn, [(id,) for id in {name[0] for name in summed}])}
+    rows = [
+        (account, minute, keys.get(account, 0), type, private, *counts)
+        for (account, minute, type, private), counts in summed.items()
+    ]
+    # In the order of the indexes, one row after another falls on the same pages.
+    _ADD.run(conn, sorted(rows, key=itemgetter(0)))
     _TAKE.run(conn, [(entry.id,) for entry in entries])
     return [entry.id for entry in entries]
 
@@ -104,8 +111,7 @@ def catch_up(conn: Connection) -> bool:
 def merge_some(conn: Connection, minutes: int, *, since: int, before: int) -> int | None:
     """Merge rows into the first minute of their period. Return the minute to go on from, if more may be left."""
     locks.take(conn, "usage", [""])
-    # Spelt as the partial indexes spell it.
-    finer = select(usage).where(text(f"minute % {minutes:d} <> 0"), usage.c.minute >= since, usage.c.minute < before)
+    finer = select(usage).where(text(TO_MERGE[minutes]), usage.c.minute >= since, usage.c.minute < before)
     rows = conn.execute(finer.order_by(usage.c.minute).limit(ROWS_MERGED_AT_ONCE)).all()
     merged: dict[tuple[object, ...], list[int]] = {}
     for account, minute, account_key, type, private, *counts in rows:
@@ -126,17 +132,19 @@ class UsageJobs:
 
     async def roll_up(self) -> bool:
         # A rare look from the start finds any entry that was committed even later than the cursor allows for.
+        began = time.monotonic()
         ids = await self._db.write(roll_up, from_the_start=self._passes % _PASSES_BETWEEN_FULL_LOOKS == 0)
         self._passes += 1
         if len(ids) == ENTRIES_AT_ONCE:
             return True
         # SQLite needs no cursor, and it uses ids again once the table is empty.
         if self._db.is_shared:
-            await self._move_cursor(ids)
+            await self._move_cursor(ids, pass_began=began)
         return False
 
-    async def _move_cursor(self, ids: Sequence[int]) -> None:
-        if self._settling and time.monotonic() >= self._settling[0]:
+    async def _move_cursor(self, ids: Sequence[int], *, pass_began: float) -> None:
+        # Only a pass that began after the wait is sure to have seen every entry, however long it was then held up.
+        if self._settling and pass_began >= self._settling[0]:
             await self._db.write(_MOVE_CURSOR.run, [(1, self._settling[1])])
             self._settling = None
         if ids and not self._settling:

@@ -38,8 +38,9 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.BigInteger, primary_key=True, autoincrement=False),
     )
     op.create_index("rate_allowances_expiring", "rate_allowances", ["expires_at"])
-    for name, span in (("usage_minutes", 15), ("usage_quarters", 60)):
-        where = sa.text(f"minute % {span} <> 0")
+    to_merge = {"usage_minutes": "minute % 15 <> 0", "usage_quarters": "minute % 15 = 0 AND minute % 60 <> 0"}
+    for name, condition in to_merge.items():
+        where = sa.text(condition)
         op.create_index(name, "usage", ["minute"], sqlite_where=where, postgresql_where=where)
     _count_the_history()
 
