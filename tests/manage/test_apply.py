@@ -215,3 +215,63 @@ async def test_a_catalogue_key_changes_types_alone_and_breaks_one_only_when_told
     await zajil.publish("told", data={"fits": False})
     enforcing = await send(zajil, key, event_types=[{"name": "told", "enforced": True}])
     assert "only documented" in enforcing.json()["detail"]
+
+
+@pytest.mark.no_worker
+async def test_a_secret_that_was_revoked_or_replaced_is_not_brought_back(start):
+    zajil = await start()
+
+    def shop(secret=SECRET, token="hunter2"):
+        source = {"id": "hub", "adapter": "github", "credentials": {"secret": token}}
+        return [{"id": "shop", "endpoints": [{"id": "main", "url": NOWHERE, "secret": secret}], "sources": [source]}]
+
+    await apply(zajil, accounts=shop())
+    for token in ("second", "third"):
+        current = (await zajil.post("/endpoints/main/secret/revoke"))["secret"]
+        await zajil.patch("/sources/hub", credentials={"secret": token}, overlap_seconds=0)
+    before = await stored(zajil)
+    for accounts, field in [
+        (shop(token="third"), "endpoints[0].secret"),
+        (shop(SECRET.removeprefix("whsec_"), "third"), "endpoints[0].secret"),
+        (shop(current), "sources[0].credentials"),
+    ]:
+        for dry_run in (True, False):
+            response = await send(zajil, accounts=accounts, dry_run=dry_run)
+            assert refusal(response) == (409, "replaced_secret", f"accounts[0].{field}")
+    assert await apply(zajil, accounts=shop(current, "third")) == []
+    assert await stored(zajil) == before
+    assert len(await apply(zajil, accounts=shop(NEXT_SECRET, "fourth"))) == 2
+
+    await zajil.post("/endpoints/main/secret/rotate", secret=SECRET)
+    assert await apply(zajil, accounts=shop(token="fourth")) == []
+
+
+@pytest.mark.no_worker
+@pytest.mark.only_on("sqlite")
+async def test_an_export_masks_urls_and_code_and_a_mask_only_keeps_what_is_stored(start):
+    zajil = await start()
+    oauth2 = {"token_url": f"{NOWHERE}/t?key=hunter2", "client_id": "a", "client_secret": "b"}
+    chat = {
+        "id": "chat",
+        "url": f"{NOWHERE}/services/hunter2?code=hunter2",
+        "transformation": "function handler(it) { it.headers.key = 'hunter2'; return it }",
+        "oauth2": oauth2 | {"params": {"password": "hunter2"}},
+    }
+    await apply(zajil, accounts=[{"id": "shop", "endpoints": [chat]}])
+    exported, whole = await zajil.get("/configuration"), await zajil.get("/configuration", reveal="true")
+    assert (str(exported).count("hunter2"), str(whole).count("hunter2")) == (0, 5)
+    assert await apply(zajil, **exported) == await apply(zajil, **whole) == []
+
+    [masked] = exported["accounts"][0]["endpoints"]
+    for endpoint, field in [
+        (masked | {"id": "copy"}, "url"),
+        (masked | {"id": "copy", "url": NOWHERE}, "transformation"),
+        (masked | {"url": "https://elsewhere.example/********"}, "url"),
+        (masked | {"oauth2": masked["oauth2"] | {"token_url": "https://elsewhere.example"}}, "oauth2.params"),
+    ]:
+        response = await send(zajil, accounts=[{"id": "shop", "endpoints": [endpoint]}])
+        assert refusal(response) == (422, "invalid", f"accounts[0].endpoints[0].{field}")
+    described = [{"id": "shop", "endpoints": [masked | {"description": "Chat"}]}]
+    assert await apply(zajil, accounts=described) == ["change endpoint chat description"]
+    whole["accounts"][0]["endpoints"][0]["description"] = "Chat"
+    assert await zajil.get("/configuration", reveal="true") == whole

@@ -38,6 +38,9 @@ def apply(
 def export(
     event_types: Annotated[bool, typer.Option("--event-types", help="Only the event types.")] = False,
     account: Annotated[str | None, typer.Option(help="Only this account.")] = None,
+    reveal: Annotated[
+        bool, typer.Option("--reveal", help="Print URLs, code and oauth2.params whole. They may hold credentials.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print event types, accounts, endpoints and sources as a file for zajil apply. It holds no credentials."""
@@ -46,7 +49,9 @@ def export(
     if event_types and account:
         fail("Give --event-types or --account, and not both.")
     with connect() as zajil:
-        exported = escaped(zajil.export_configuration(only="event_types" if event_types else None, account=account))
+        exported = escaped(
+            zajil.export_configuration(only="event_types" if event_types else None, account=account, reveal=reveal)
+        )
     if as_json:
         print_json(exported)
     else:

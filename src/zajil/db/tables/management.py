@@ -181,6 +181,8 @@ secrets = Table(
     Column("expires_at", Time),
     # Whether the receiver has taken it since it was replaced.
     Column("was_accepted", Boolean),
+    # Hashes of all that came before it.
+    sealed("replaced", nullable=True),
     partial("secrets_expiring", "expires_at", where="expires_at IS NOT NULL"),
 )
 
@@ -361,6 +363,8 @@ source_credentials = Table(
     Column("expires_at", Time),
     # What an earlier set is verified by, once its source's options have changed. Null is the source's own.
     Column("earlier_options", Json),
+    # As for an endpoint's secret.
+    sealed("replaced", nullable=True),
     Index("source_credentials_by_account", "account_id"),
     partial("source_credentials_expiring", "expires_at", where="expires_at IS NOT NULL"),
 )

@@ -129,7 +129,15 @@ def has_accepted_an_earlier_secret(conn: Connection, endpoint_id: str) -> bool:
     return conn.scalar(accepted.limit(1)) is not None
 
 
-def replace_current(conn: Connection, endpoint_id: str, sealed: bytes, *, old_expires_at: Micros | None) -> None:
+def replaced_by_current(conn: Connection, endpoint_id: str) -> bytes | None:
+    current = secrets.c.endpoint_id == endpoint_id, secrets.c.expires_at.is_(None)
+    replaced: bytes | None = conn.scalar(select(secrets.c.replaced).where(*current))
+    return replaced
+
+
+def replace_current(
+    conn: Connection, endpoint_id: str, sealed: bytes, *, old_expires_at: Micros | None, replaced: bytes | None = None
+) -> None:
     """Add a new current secret. The one before it is erased now, unless it is given an expiry."""
     own = secrets.c.endpoint_id == endpoint_id
     is_current = secrets.c.expires_at.is_(None)
@@ -138,7 +146,7 @@ def replace_current(conn: Connection, endpoint_id: str, sealed: bytes, *, old_ex
         conn.execute(delete(secrets).where(own, is_current))
     else:
         conn.execute(update(secrets).where(own, is_current).values(expires_at=old_expires_at))
-    conn.execute(insert(secrets).values(endpoint_id=endpoint_id, number=number, sealed=sealed))
+    conn.execute(insert(secrets).values(endpoint_id=endpoint_id, number=number, sealed=sealed, replaced=replaced))
 
 
 def erase_earlier(conn: Connection, endpoint_id: str) -> None:

@@ -78,7 +78,7 @@ class AccountApplier:
         if row := source_queries.get(tx.conn, Scope(account_id), form.id):
             _require_unchanged(form, row, "source", ["adapter"])
             left_out = ["credentials"] if form.credentials is None else []
-            self.sources.change(tx, form.id, as_form(SourceChange, form, *left_out))
+            self.sources.change(tx, form.id, as_form(SourceChange, form, *left_out), refuse_replaced=True)
         else:
             self.sources.create(tx, account_id, form)
 
@@ -87,7 +87,7 @@ class AccountApplier:
             _require_unchanged(form, row, "endpoint", list(FixedSettings.model_fields))
             self.endpoints.change(tx, form.id, as_form(EndpointChange, form))
             if form.secret is not None:
-                self.secrets.rotate(tx, form.id, Rotation(secret=form.secret))
+                self.secrets.rotate(tx, form.id, Rotation(secret=form.secret), refuse_replaced=True)
         else:
             self.endpoints.create(tx, account_id, form)
 

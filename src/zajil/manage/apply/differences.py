@@ -16,7 +16,8 @@ from zajil.core.roles import Scope
 from zajil.engine import endpoint_queries as secret_queries
 from zajil.infra.crypto import Unreadable
 from zajil.manage.accounts import queries as account_queries
-from zajil.manage.apply.models import DeclaredAccount, DeclaredEndpoint, DeclaredSource
+from zajil.manage.apply import masks
+from zajil.manage.apply.models import DeclaredAccount, DeclaredEndpoint, DeclaredSource, at
 from zajil.manage.endpoints import queries as endpoint_queries
 from zajil.manage.endpoints.models import EndpointChange
 from zajil.manage.endpoints.queries import EndpointRow
@@ -66,16 +67,18 @@ def find_differences(tx: Transaction, rules: EndpointRules, index: int, account:
         found.accounts.append(Placed(steps, id, account))
     if account.sources is not None:
         sources = {it.id: it for it in source_queries.page(tx.conn, Scope(id), EVERY_ROW)}
-        for at, source in enumerate(account.sources):
+        for place, source in enumerate(account.sources):
             if not _source_is_as_declared(tx, sources.pop(source.id, None), source):
-                found.sources.append(Placed((*steps, "sources", at), id, source))
+                found.sources.append(Placed((*steps, "sources", place), id, source))
         found.undeclared += (Undeclared("source", id, it) for it in sources)
     if account.endpoints is not None:
         endpoints = {it.id: it for it in endpoint_queries.page(tx.conn, Scope(id), EVERY_ROW)}
-        for at, endpoint in enumerate(account.endpoints):
-            stored = endpoints.pop(endpoint.id, None)
+        for place, declared in enumerate(account.endpoints):
+            stored = endpoints.pop(declared.id, None)
+            with at(*steps, "endpoints", place):
+                endpoint = masks.unmasked(declared, stored)
             if not _endpoint_is_as_declared(tx, rules, stored, endpoint):
-                found.endpoints.append(Placed((*steps, "endpoints", at), id, endpoint))
+                found.endpoints.append(Placed((*steps, "endpoints", place), id, endpoint))
                 found.stored_endpoints += [stored] if stored else []
         found.undeclared += (Undeclared("endpoint", id, it) for it in endpoints)
     return found

@@ -13,6 +13,7 @@ from zajil.core.versions import FIRST_VERSION
 from zajil.manage.accounts import queries as account_queries
 from zajil.manage.accounts.models import AccountChange
 from zajil.manage.accounts.service import get_account
+from zajil.manage.apply import masks
 from zajil.manage.apply.differences import EVERY_ROW
 from zajil.manage.apply.event_types import OWN_FIELDS, StoredType, exact_value, read_types
 from zajil.manage.apply.models import DeclaredSource, DeclaredType, DeclaredVersion, ExportQuery
@@ -43,19 +44,20 @@ class Exporter:
             caller.actor.require(Right.OPERATE)
             ids = [query.account] if query.account else await caller.read(_account_ids)
             # A read for each, since any one read has a deadline.
-            exported["accounts"] = [await caller.read(self._account, id) for id in ids]
+            exported["accounts"] = [await caller.read(self._account, id, reveal=query.reveal) for id in ids]
         return exported
 
-    def _account(self, tx: Transaction, id: str) -> dict[str, Any]:
+    def _account(self, tx: Transaction, id: str, *, reveal: bool) -> dict[str, Any]:
         shown = get_account(tx, id).model_dump(mode="json")
         fields = {"id": id, **_unlike_defaults(AccountChange, shown)}
         limits = {name: limit for name, limit in fields.pop("limits").items() if limit is not None}
         endpoints = endpoint_queries.page(tx.conn, Scope(id), EVERY_ROW)
         sources = source_queries.page(tx.conn, Scope(id), EVERY_ROW)
         versions = VersionsInEffect(tx)
+        whole = [self._endpoint(tx, row, versions) for row in endpoints]
         return fields | _filled(
             limits=limits,
-            endpoints=[self._endpoint(tx, row, versions) for row in endpoints],
+            endpoints=whole if reveal else list(map(masks.masked, whole)),
             sources=[self._source(tx, row.id) for row in sources],
         )
 

@@ -113,6 +113,9 @@ class Configuration(Form):
 class ExportQuery(Form):
     only: Literal["event_types", "accounts"] | None = None
     account: ChosenId | None = Field(default=None, description="Export this account alone.")
+    reveal: bool = Field(
+        default=False, description="Give URLs, code and `oauth2.params` whole, though they may hold credentials."
+    )
 
 
 class PlannedChange(View):

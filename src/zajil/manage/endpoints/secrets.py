@@ -16,7 +16,7 @@ from zajil.engine import endpoint_queries as secrets
 from zajil.engine import profile_of
 from zajil.infra.crypto import Unreadable, Vault
 from zajil.journal import notices
-from zajil.manage import lookups
+from zajil.manage import lookups, replaced_secrets
 from zajil.manage.access.audit import actor_facts
 from zajil.manage.accounts import queries as accounts
 from zajil.manage.endpoints import queries as endpoints
@@ -89,8 +89,19 @@ class EndpointSecrets:
         tx.audit("secret.viewed", endpoint.account_id, endpoint_id)
         return RevealedSecret(secret=endpoint.public_key or tx.vault.open(_valid_secrets(tx, endpoint_id)[0].sealed))
 
-    def rotate(self, tx: Transaction, endpoint_id: str, form: Rotation, *, must_differ: bool = False) -> ReplacedSecret:
-        """Giving the current secret changes nothing, so a request can be repeated. `must_differ` refuses it."""
+    def rotate(
+        self,
+        tx: Transaction,
+        endpoint_id: str,
+        form: Rotation,
+        *,
+        must_differ: bool = False,
+        refuse_replaced: bool = False,
+    ) -> ReplacedSecret:
+        """Giving the current secret changes nothing, so a request can be repeated. `must_differ` refuses it.
+
+        `refuse_replaced` refuses any that the endpoint had before.
+        """
         endpoint, profile = self._lock(tx, endpoint_id)
         overlap = profile.overlap if form.overlap_seconds is None else form.overlap_seconds * SECOND
         valid = _valid_secrets(tx, endpoint_id)
@@ -98,6 +109,9 @@ class EndpointSecrets:
         if form.secret is not None and valid and _is_current(tx.vault, profile, secret, valid[0].sealed):
             _refuse_repeat(must_differ)
             return _replaced(profile, secret, valid, old_expires_at=valid[1].expires_at if valid[1:] else None)
+        if refuse_replaced:
+            earlier = _keys_so_far(tx, profile, endpoint_id)
+            replaced_secrets.refuse_if_among(tx.vault, earlier, [profile.scheme.key(secret).hex()], field="secret")
         if overlap and len(valid) > MAX_EARLIER_SECRETS:
             raise Conflict(
                 f"{MAX_EARLIER_SECRETS} earlier secrets are still valid. Wait for one to expire, or end them all now.",
@@ -114,8 +128,7 @@ class EndpointSecrets:
             # The decoded keys are compared, since one key can be written in several ways.
             if profile.scheme.key(secret) in {profile.scheme.key(tx.vault.open(old.sealed)) for old in revoked}:
                 raise Invalid("This is one of the secrets being revoked. Choose a new one.", field="secret")
-        secrets.erase_earlier(tx.conn, endpoint_id)
-        replaced = _replace(tx, profile, endpoint_id, secret, old_expires_at=None)
+        replaced = _replace(tx, profile, endpoint_id, secret, old_expires_at=None, erase_earlier=True)
         tx.audit("secret.revoked", endpoint.account_id, endpoint_id)
         facts = notices.about_endpoint(endpoint_id, endpoint.url) | actor_facts(tx, endpoint.account_id)
         tx.journal.notify(tx.conn, endpoint.account_id, "secret.revoked", facts)
@@ -190,10 +203,30 @@ def _refuse_repeat(must_differ: bool) -> None:
         raise Invalid("This is already the current secret. Choose a new one.", field="secret", code="same_secret")
 
 
+def _keys_so_far(tx: Transaction, profile: Profile, endpoint_id: str) -> bytes:
+    """Return every key that the endpoint has had, as `replaced_secrets` stores them."""
+    keys = []
+    for stored in secrets.of_endpoints(tx.conn, [endpoint_id])[endpoint_id]:
+        with suppress(Unreadable, ValueError):
+            keys.append(profile.scheme.key(tx.vault.open(stored.sealed)).hex())
+    return replaced_secrets.including(tx.vault, secrets.replaced_by_current(tx.conn, endpoint_id), keys)
+
+
 def _replace(
-    tx: Transaction, profile: Profile, endpoint_id: str, secret: str, *, old_expires_at: Micros | None
+    tx: Transaction,
+    profile: Profile,
+    endpoint_id: str,
+    secret: str,
+    *,
+    old_expires_at: Micros | None,
+    erase_earlier: bool = False,
 ) -> ReplacedSecret:
-    secrets.replace_current(tx.conn, endpoint_id, tx.vault.seal(secret), old_expires_at=old_expires_at)
+    replaced = _keys_so_far(tx, profile, endpoint_id)
+    if erase_earlier:
+        secrets.erase_earlier(tx.conn, endpoint_id)
+    secrets.replace_current(
+        tx.conn, endpoint_id, tx.vault.seal(secret), old_expires_at=old_expires_at, replaced=replaced
+    )
     endpoints.change(tx.conn, endpoint_id, secret_set_at=tx.now, public_key=profile.scheme.public_key(secret))
     return _replaced(profile, secret, _valid_secrets(tx, endpoint_id), old_expires_at=old_expires_at)
 

@@ -78,6 +78,12 @@ def current_credentials(conn: Connection, id: str) -> bytes | None:
     return sealed
 
 
+def replaced_by_current(conn: Connection, id: str) -> bytes | None:
+    current = (source_credentials.c.source_id == id, source_credentials.c.expires_at.is_(None))
+    replaced: bytes | None = conn.scalar(select(source_credentials.c.replaced).where(*current))
+    return replaced
+
+
 def default_of(conn: Connection, adapter: str) -> str | None:
     """Return the id of the adapter's default source, even if its account is deleted and not yet erased."""
     id: str | None = conn.scalar(select(sources.c.id).where(sources.c.adapter == adapter, text("is_default")))
@@ -109,7 +115,13 @@ def remove(conn: Connection, account_id: str, id: str) -> None:
 
 
 def replace_credentials(
-    conn: Connection, account_id: str, id: str, sealed: bytes, *, old_expires_at: Micros | None
+    conn: Connection,
+    account_id: str,
+    id: str,
+    sealed: bytes,
+    *,
+    old_expires_at: Micros | None,
+    replaced: bytes | None = None,
 ) -> None:
     """Add a new current set. Unless the one before it is given an expiry, every earlier set is erased now."""
     own = source_credentials.c.source_id == id
@@ -119,7 +131,8 @@ def replace_credentials(
     else:
         current = update(source_credentials).where(own, source_credentials.c.expires_at.is_(None))
         conn.execute(current.values(expires_at=old_expires_at))
-    conn.execute(insert(source_credentials).values(source_id=id, number=number, account_id=account_id, sealed=sealed))
+    new = {"source_id": id, "number": number, "account_id": account_id, "sealed": sealed, "replaced": replaced}
+    conn.execute(insert(source_credentials).values(new))
 
 
 def erase_earlier_credentials(conn: Connection, id: str) -> None:

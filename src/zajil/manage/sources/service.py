@@ -16,7 +16,7 @@ from zajil.db import installation
 from zajil.engine import RequestLog, source_requests, with_credentials
 from zajil.infra.crypto import Unreadable
 from zajil.journal.changes import between
-from zajil.manage import lookups
+from zajil.manage import lookups, replaced_secrets
 from zajil.manage.paging import Page, PageQuery, page_of
 from zajil.manage.sources import queries
 from zajil.manage.sources.models import NewSource, RequestQuery, Source, SourceChange, SourceRequest
@@ -93,10 +93,12 @@ class Sources:
         *,
         precondition: Callable[[Source], None] | None = None,
         must_differ: bool = False,
+        refuse_replaced: bool = False,
     ) -> Source:
         """`precondition` is given the stored source, under the lock, and raises to refuse the change.
 
         `must_differ` refuses credentials that are already current. The API accepts them, so that a retry is safe.
+        `refuse_replaced` refuses any that the source had before.
         """
         tx.actor.require(Right.MANAGE)
         given = form.model_fields_set
@@ -129,7 +131,7 @@ class Sources:
         if columns:
             queries.change(tx.conn, id, **columns)
         if given & {"options", "credentials"}:
-            changed |= _change_verification(tx, row, form, must_differ=must_differ)
+            changed |= _change_verification(tx, row, form, must_differ=must_differ, refuse_replaced=refuse_replaced)
         after = self.get(tx, id)
         if changed:
             changes = between(before, after, SourceChange)
@@ -229,7 +231,9 @@ def _merge(adapter: Adapter, current: Mapping[str, str], changed: Mapping[str, s
         raise Invalid(f"{error}.", field="credentials") from None
 
 
-def _change_verification(tx: Transaction, row: SourceRow, form: SourceChange, *, must_differ: bool) -> set[str]:
+def _change_verification(
+    tx: Transaction, row: SourceRow, form: SourceChange, *, must_differ: bool, refuse_replaced: bool
+) -> set[str]:
     """Change the options and the credentials together, since the options say which credentials a source needs.
 
     Return the names of those that changed.
@@ -237,7 +241,7 @@ def _change_verification(tx: Transaction, row: SourceRow, form: SourceChange, *,
     named, before = ADAPTERS[row.adapter], row.options or {}
     options = named.clean_options(form.options) if "options" in form.model_fields_set else before
     changed = set()
-    if _change_credentials(tx, row, form, options, must_differ=must_differ):
+    if _change_credentials(tx, row, form, options, must_differ=must_differ, refuse_replaced=refuse_replaced):
         changed.add("credentials")
     if options != before:
         queries.replace_options(tx.conn, row.id, options, before=before)
@@ -246,7 +250,13 @@ def _change_verification(tx: Transaction, row: SourceRow, form: SourceChange, *,
 
 
 def _change_credentials(
-    tx: Transaction, row: SourceRow, form: SourceChange, options: dict[str, Any], *, must_differ: bool
+    tx: Transaction,
+    row: SourceRow,
+    form: SourceChange,
+    options: dict[str, Any],
+    *,
+    must_differ: bool,
+    refuse_replaced: bool,
 ) -> bool:
     before, adapter = (ADAPTERS[row.adapter].with_options(each) for each in (row.options, options))
     same_names = adapter.credential_names == before.credential_names
@@ -266,10 +276,14 @@ def _change_credentials(
         raise Invalid("These are already the current credentials.", field="credentials", code="same_secret")
     if credentials == current and options == (row.options or {}):
         return not form.overlap_seconds and _end_earlier_credentials(tx, row)
+    old, new = set((current or {}).values()), set(credentials.values())
+    replaced = replaced_secrets.including(tx.vault, queries.replaced_by_current(tx.conn, row.id), old - new)
+    if refuse_replaced:
+        replaced_secrets.refuse_if_among(tx.vault, replaced, new - old, field="credentials")
     # If the source verified nothing before, an overlap would keep it open to all. If it verifies nothing now, the
     # old credentials have no use.
     overlaps = before.credential_names and adapter.credential_names
-    _replace_credentials(tx, row, credentials, overlap=form.overlap_seconds * SECOND if overlaps else 0)
+    _replace_credentials(tx, row, credentials, replaced, overlap=form.overlap_seconds * SECOND if overlaps else 0)
     return True
 
 
@@ -279,7 +293,9 @@ def _end_earlier_credentials(tx: Transaction, row: SourceRow) -> bool:
     return (row.previous_expires_at or 0) > tx.now
 
 
-def _replace_credentials(tx: Transaction, row: SourceRow, credentials: Mapping[str, str], *, overlap: Micros) -> None:
+def _replace_credentials(
+    tx: Transaction, row: SourceRow, credentials: Mapping[str, str], replaced: bytes, *, overlap: Micros
+) -> None:
     sealed = tx.vault.seal(json.dumps(credentials))
     if overlap and len(with_credentials(tx.conn, row.adapter, row.id, now=tx.now)) > MAX_EARLIER_SECRETS:
         raise Conflict(
@@ -288,7 +304,7 @@ def _replace_credentials(tx: Transaction, row: SourceRow, credentials: Mapping[s
             code="too_many_secrets",
         )
     queries.replace_credentials(
-        tx.conn, row.account_id, row.id, sealed, old_expires_at=tx.now + overlap if overlap else None
+        tx.conn, row.account_id, row.id, sealed, old_expires_at=tx.now + overlap if overlap else None, replaced=replaced
     )
 
 

@@ -31,8 +31,12 @@ class ConfigurationOperations:
 
     @operation
     def export_configuration(
-        self, *, only: Literal["event_types", "accounts"] | None = None, account: str | None = None
+        self,
+        *,
+        only: Literal["event_types", "accounts"] | None = None,
+        account: str | None = None,
+        reveal: bool = False,
     ) -> Call[dict[str, Any]]:
-        """Return the lists that `apply_configuration` takes. They hold no credentials."""
-        query = {"only": only, "account": account}
+        """Return the lists that `apply_configuration` takes. URLs' paths and code are masked, unless `reveal`."""
+        query = {"only": only, "account": account, "reveal": "true" if reveal else None}
         return Call("GET", path("/configuration"), lambda reply: dict(exact.read(reply.content)), query=query)

@@ -1,4 +1,7 @@
-"""A key may expire and records its use. An audit entry holds what changed, and outlasts its account."""
+"""A key may expire and records its use. An audit entry holds what changed, and outlasts its account.
+
+A secret remembers those that it replaced.
+"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +18,9 @@ def upgrade() -> None:
     key = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     op.add_column("audit", sa.Column("deleted_account_id", key))
     _index_where_set("audit_by_deleted_account", "audit", "deleted_account_id", "id")
+
+    for table in ("secrets", "source_credentials"):
+        op.add_column(table, sa.Column("replaced", sa.LargeBinary))
 
 
 def _index_where_set(name: str, table: str, *columns: str) -> None:
