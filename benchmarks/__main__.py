@@ -29,6 +29,7 @@ _WHEN_NAMED = (
     *(storage.migration, storage.large_store, extras.relay, extras.receivers, extras.inbound, extras.latency),
     *(round_trips, extras.overload, extras.large_events, extras.hanging, extras.start, extras.other_loads),
     *(extras.backlog, outward.transformation, outward.filtering, outward.polling, versions, svix, counting),
+    consuming.consumer_memory,
 )
 MEASUREMENTS = {each.__name__: each for each in (*_BY_DEFAULT, *_WHEN_NAMED)}
 # 150 MB holds for every load of 1 KiB events on one process.

@@ -86,6 +86,8 @@ class Delivery:
     account_key: int = 0
     """Only a new one has this, to be inserted with."""
     batch_id: str | None = None
+    is_of_deleted_account: bool = False
+    """Whether its event's account was deleted before the claim. Only an endpoint for all accounts outlives that."""
 
 
 class Timings(NamedTuple):
@@ -167,6 +169,10 @@ class Attempt:
     """The destination's own, where the reply says more than the cause does. It is not stored."""
     request_id: str | None = field(default=None, compare=False)
     """The same for all the attempts that one request made, if it carried several deliveries. It is not stored."""
+    batch_id: str | None = field(default=None, compare=False)
+    """The batch that was sent. Its delivery is in another by the time it is recorded, if the reply split that."""
+    is_polled: bool = field(default=False, compare=False)
+    """Whether a poller fetched the request, so that no server was called. It is not stored."""
 
     @property
     def answer(self) -> Answer:

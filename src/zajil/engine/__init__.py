@@ -20,7 +20,7 @@ from zajil.engine.intake.drain import storable
 from zajil.engine.intake.inbound.queries import opened as opened_credentials
 from zajil.engine.intake.inbound.queries import with_credentials
 from zajil.engine.intake.plugins import PluginInbox
-from zajil.engine.intake.refused import open_refused
+from zajil.engine.intake.refused import erase_refused_copies, open_refused
 from zajil.engine.intake.rejects.queries import RejectFilter, RejectRow, RejectStore
 from zajil.engine.intake.rejects.retrying import RejectRetrier
 from zajil.engine.intake.request_log import RequestLog

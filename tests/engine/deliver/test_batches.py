@@ -252,3 +252,18 @@ async def test_nor_is_the_echo_kept_of_an_event_that_was_erased_in_flight(zajil,
 async def test_a_batch_that_could_not_be_honoured_is_refused(zajil, receiver, fields):
     reply = await zajil.http.post("/accounts/acme/endpoints", json={"url": receiver.url, **fields})
     assert (reply.status_code, reply.json()["field"].split(".")[0]) == (422, "batch")
+
+
+async def test_nor_is_the_echo_kept_of_a_batch_that_has_since_been_split(zajil, receiver):
+    await zajil.endpoint(receiver.url, batch=AT_ONCE)
+
+    def echo(request):
+        zajil.clock.advance(1)
+        return web.Response(status=413 if len(request.json) > 1 else 200, body=request.body)
+
+    receiver.answer = echo
+    private, other = await zajil.publish_batch(steps("private", "other"))
+    await zajil.settle()
+    await zajil.call("DELETE", f"/events/{private['id']}")
+    shared, own = (await zajil.delivery(event_id=other["id"]))["attempts"]
+    assert (shared["status_code"], shared["response_body"], '"other"' in own["response_body"]) == (413, "", True)

@@ -130,3 +130,20 @@ async def test_kept_requests_go_with_age_and_with_any_erasure_of_their_source_or
         await zajil.call("DELETE", f"/sources/{source['id']}" if way == "source" else "/accounts/acme")
     await zajil.run_jobs()
     assert await rows_kept(zajil) == 0
+
+
+async def test_erasing_a_resent_event_erases_the_copy_that_was_refused_and_no_other_event(zajil):
+    source = await add_source(zajil, "stripe", credentials=MISTYPED)
+    for id in "ab":
+        await send(zajil, source, as_json({"id": id, "type": f"t.{id}", "pending_webhooks": 2}))
+    await mend(zajil, source)
+    await send(zajil, source, as_json({"id": "a", "type": "t.a", "pending_webhooks": 1}))
+    [event] = (await zajil.get("/accounts/acme/events"))["data"]
+    zajil.clock.advance(60)
+    await send(zajil, source, secret="changed-since")
+    later, never_resent, _ = await kept(zajil, source)
+
+    await zajil.call("DELETE", f"/events/{event['id']}")
+    assert await kept(zajil, source) == [later, never_resent]
+    await retry(zajil, source)
+    assert await event_types(zajil) == ["stripe.t.b"]

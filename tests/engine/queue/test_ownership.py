@@ -184,3 +184,33 @@ async def test_a_worker_that_froze_between_claiming_and_sending_sends_nothing(cl
     assert not receiver.requests
     await other.settle()
     assert len(receiver.requests) == 1
+
+
+@pytest.mark.no_worker
+async def test_a_shard_is_kept_until_a_claim_in_it_has_ended(cluster, receiver):
+    old, new = await cluster.join(), await cluster.join()
+    await old.account()
+    await old.endpoint(receiver.url, id=(id := id_that_falls_to(new, old)))
+    await old.publish()
+    await old.gateway.dispatcher.scan()
+    locked, done = asyncio.Event(), asyncio.Event()
+
+    def hold_up_claims(conn):
+        conn.exec_driver_sql("LOCK TABLE queue IN EXCLUSIVE MODE")
+        locked.set()
+        await_(done.wait())
+
+    holding = asyncio.create_task(new.db.write(hold_up_claims))
+    await locked.wait()
+    claiming = asyncio.create_task(old.gateway.dispatcher.run_cycle())
+    try:
+        while not await old.sql("SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'queue'::regclass"):
+            await asyncio.sleep(0.01)
+        await cluster.beat(old, new, seconds=3)
+        assert (old.ownership.owns(id), new.ownership.owns(id)) == (True, False)
+    finally:
+        done.set()
+        await asyncio.gather(holding, claiming)
+    await cluster.beat(old, new)
+    await new.settle()
+    assert (new.ownership.owns(id), len(receiver.requests)) == (True, 1)

@@ -1,5 +1,6 @@
 """An endpoint for all accounts: what it gets, that no customer learns of it, and that erasure reaches it."""
 
+import asyncio
 import json
 
 import pytest
@@ -319,3 +320,21 @@ async def test_the_console_offers_it_to_the_operator_in_the_operators_account_al
         assert event["id"] in (await operator.get(f"/deliveries/{(await zajil.delivery('ops'))['id']}")).text
         preview = await operator.post("/endpoints/the-bus/preview", event_id=event["id"])
         assert "account_id" in text_of(preview)
+
+
+@pytest.mark.no_worker
+async def test_nothing_of_a_deleted_account_is_sent_while_it_waits_to_be_erased(zajil, receiver, monkeypatch):
+    monkeypatch.setattr("zajil.manage.accounts.erasure._PASSES_BEFORE_ANSWERING", 0)
+    await add_bus(zajil, receiver)
+    await zajil.endpoint(f"{receiver.url}/batches", "ops", all_accounts=True, batch={"max_wait_seconds": 0})
+    await zajil.post("/accounts/ops/endpoints", id="polled", kind="polling", all_accounts=True)
+    await zajil.publish(data="to-be-erased")
+    await zajil.publish(data="kept", account="north")
+    await zajil.call("DELETE", "/accounts/acme")
+
+    polled = (await zajil.post("/endpoints/polled/poll"))["data"]
+    await zajil.gateway.dispatcher.scan()
+    await zajil.gateway.dispatcher.run_cycle()
+    await asyncio.gather(*zajil.gateway.dispatcher._in_flight)
+    bodies = [it["body"] for it in polled] + [request.body.decode() for request in receiver.requests]
+    assert [("kept" in body, "to-be-erased" in body) for body in bodies] == [(True, False)] * 3

@@ -273,3 +273,21 @@ async def test_an_example_and_a_schema_keep_their_numbers_as_written(zajil, rece
     await zajil.post(f"/endpoints/{id}/test", type="a")
     await ask(zajil, f"POST /app/acme/endpoint/{id}/send-example", {"eventType": "a"})
     assert [example.encode() in request.body for request in receiver.requests] == [True, True]
+
+
+async def test_an_accounts_own_test_does_not_show_that_a_name_is_private(zajil, receiver):
+    await add_type(zajil)
+    owner, id = await new_key(zajil, "owner"), (await zajil.endpoint(receiver.url))["id"]
+    by_the_operator = await zajil.post(f"/endpoints/{id}/test", type=TYPE)
+    own = await zajil.call("POST", f"/endpoints/{id}/test", {"type": TYPE, "data": 1}, key=owner)
+
+    [event] = (await zajil.get("/accounts/acme/events", key=owner))["data"]
+    assert (await zajil.get(f"/events/{event['id']}", key=owner))["data"] == 1
+    assert [it["id"] for it in (await zajil.get("/accounts/acme/deliveries", key=owner))["data"]] == [
+        own["delivery_id"]
+    ]
+    assert (await zajil.get(f"/deliveries/{own['delivery_id']}", key=owner))["event_id"] == event["id"]
+    hidden = await zajil.http.get(f"/deliveries/{by_the_operator['delivery_id']}", headers=bearer(owner))
+    assert hidden.status_code == 404
+    usage = (await zajil.get("/accounts/acme/usage", key=owner))["data"]
+    assert [sum(it[count] for it in usage) for count in ("events", "attempts")] == [1, 1]

@@ -128,7 +128,9 @@ attempts = Table(
     required("type", Key),
     Column("cause", Text),
     *_of_an_attempt(),
+    Column("batch_id", Id("bat")),
     Index("attempts_by_endpoint", "endpoint_key", "attempt_id"),
+    partial("attempts_in_batch", "batch_id", where="batch_id IS NOT NULL"),
 )
 
 # What many of an endpoint's requests had in common. Their attempts name it by its hash.

@@ -32,6 +32,8 @@ events = Table(
     Column("expunged", Boolean),
     # The `traceparent` of its publication, and any `tracestate`. Null unless that was traced.
     Column("trace_context", Text),
+    # Whether it is a test by a caller who cannot see private types, and so holds nothing private, whatever its type.
+    Column("own_test", Boolean),
     # The version of its type that it was published in. Null is the first.
     Column("version", SmallInteger),
     Index("events_by_account", "account_id", "id"),

@@ -92,6 +92,8 @@ class AttemptRunner:
 
     async def _prepare(self, endpoint: Endpoint, delivery: Delivery) -> Content | Result | Later:
         """Return what the delivery carries, or why it takes no part in this request."""
+        if delivery.is_of_deleted_account:
+            return self.fail(Skipped(), endpoint, delivery)
         if delivery.crashes >= MOST_CRASHES:
             return self.give_up(endpoint, delivery)
         try:
@@ -129,7 +131,7 @@ class AttemptRunner:
 
 
 def _needs_preparing(delivery: Delivery) -> bool:
-    return bool(delivery.rendering or delivery.crashes or not delivery.event.data)
+    return bool(delivery.rendering or delivery.crashes or delivery.is_of_deleted_account or not delivery.event.data)
 
 
 def _differ(contents: Sequence[Content]) -> bool:

@@ -61,7 +61,7 @@ class Contents:
             return None
         values = tuple(endpoint.variables.values())
         try:
-            rendering = await self._transformer.run(
+            rendering = await self._transformer.require_enabled().run(
                 endpoint.account_id,
                 code,
                 url=delivery.run_url or endpoint.url,

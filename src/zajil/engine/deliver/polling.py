@@ -19,7 +19,7 @@ from zajil.core.profiles import Profiles
 from zajil.core.retry import MOST_CRASHES, RetryDecision, decide
 from zajil.db.engines.database import Database
 from zajil.engine.deliver.attempting import AttemptRunner
-from zajil.engine.deliver.content import Later
+from zajil.engine.deliver.content import Later, Skipped
 from zajil.engine.deliver.endpoint import Endpoint
 from zajil.engine.deliver.queries import load_endpoints
 from zajil.engine.deliver.recording import Recorder
@@ -179,6 +179,8 @@ class _Reply:
     async def fill(self, claimed: Sequence[Delivery], gone: asyncio.Future[None]) -> None:
         for delivery, content in zip(claimed, await self._contents(claimed), strict=True):
             try:
+                if delivery.is_of_deleted_account:
+                    raise Skipped
                 if isinstance(content, BaseException):
                     raise content
                 if gone.done():

@@ -93,6 +93,7 @@ class Sender:
             is_in_envelope=first.is_in_envelope,
             stated_answer=first.stated_answer,
             request_id=first.request_id,
+            batch_id=first.batch_id,
         )
 
     def build_message(
@@ -140,6 +141,7 @@ class Sender:
             request_headers={},
             response_headers={},
             response_body=b"",
+            batch_id=delivery.batch_id,
         )
 
 

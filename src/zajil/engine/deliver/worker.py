@@ -93,6 +93,8 @@ class Dispatcher:
 
     def busy_endpoints(self) -> set[str]:
         return {
+            # A claim that outlasted its shard would take the next owner's deliveries for those of a crash.
+            *self._backlogs.claiming,
             *self._capacity.by_endpoint,
             *(lease.endpoint.id for lease, _ in self._ended_since_last_cycle),
             *(endpoint.id for endpoint, _ in self._to_record),

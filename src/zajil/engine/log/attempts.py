@@ -4,18 +4,21 @@ from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, select, true, union_all, update
 from sqlalchemy import insert as insert_into
 
 from zajil.core.clock import MINUTE, SECOND
 from zajil.core.deliveries import Attempt, Delivery
-from zajil.core.ids import first_id_at, pack_id
+from zajil.core.ids import pack_id
 from zajil.db.engines.dialect import Bulk
 from zajil.db.tables import attempts, deliveries, queue
 from zajil.engine.log import packing, templates
 from zajil.engine.log.packing import Template
 
-_SHARED = ("attempt_id", "started_at", "status_code", "cause", "manual", "endpoint_key", "event_id", "type", "details")
+_SHARED = (
+    *("attempt_id", "started_at", "status_code", "cause", "manual"),
+    *("endpoint_key", "event_id", "type", "details", "batch_id"),
+)
 
 
 class Source(NamedTuple):
@@ -73,6 +76,7 @@ def insert(conn: Connection, packer: Packer, made: Iterable[tuple[Delivery, Atte
         (
             *(pack_id(of.id), it.number, it.ended_at, pack_id(it.id), it.started_at, it.status_code, it.cause),
             *(of.is_manual, of.endpoint_key, pack_id(of.event.id), of.event.type, packer.pack(of, it)),
+            pack_id(it.batch_id) if it.batch_id else None,
         )
         for of, it in made
     ]
@@ -145,20 +149,15 @@ def erase_replies(conn: Connection, delivery_ids: Collection[str], started_at: C
 def erase_shared_replies(conn: Connection, delivery_ids: Collection[str]) -> None:
     """Call this before their data is erased. A batch's reply may echo it, and is logged for every member."""
     rows = [row for it in SOURCES for row in conn.execute(it.select().where(it.delivery_id.in_(delivery_ids)))]
+    batched = [row for row in rows if row.batch_id]
     requests = {
-        (row.endpoint_key, value, row.started_at, row.ended_at)
-        for row, attempt in zip(rows, attempts_in(conn, rows), strict=True)
-        for value in attempt.request_headers.values()
-        if attempt.response_body and value.startswith("bat_")
+        (row.batch_id, row.started_at)
+        for row, attempt in zip(batched, attempts_in(conn, batched), strict=True)
+        if attempt.response_body
     }
-    for endpoint_key, batch_id, started_at, ended_at in requests:
-        finished = select(deliveries.c.id).where(deliveries.c.batch_id == batch_id)
-        retried = select(attempts.c.delivery_id).where(
-            attempts.c.endpoint_key == endpoint_key,
-            attempts.c.attempt_id.between(first_id_at("att", started_at), first_id_at("att", ended_at + MINUTE)),
-            attempts.c.started_at == started_at,
-        )
-        erase_replies(conn, set(conn.scalars(finished.union_all(retried))), [started_at])
+    for batch_id, started_at in requests:
+        members = union_all(*(select(it.delivery_id).where(it.table.c.batch_id == batch_id) for it in SOURCES))
+        erase_replies(conn, set(conn.scalars(members)), [started_at])
 
 
 def replace_response(conn: Connection, delivery_id: str, number: int, body: bytes) -> None:

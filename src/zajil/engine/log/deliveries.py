@@ -136,7 +136,11 @@ def get(conn: Connection, scope: Scope, id: str) -> DeliveryRow | None:
     if scope.endpoint_id is not None:
         allowed.append(endpoints.c.id == scope.endpoint_id)
     queries = (
-        query.where(table.c.id == id, *allowed, *privacy.visible(conn, scope.sees_private, table.c.type))
+        query.where(
+            table.c.id == id,
+            *allowed,
+            *privacy.visible_in_log(conn, scope.sees_private, table.c.type, table.c.event_id),
+        )
         for table, query in _ROWS.items()
     )
     return fetch_one(conn, DeliveryRow, union_all(*queries))

@@ -29,7 +29,7 @@ class _IndexScan(NamedTuple):
 
 def page(conn: Connection, filter: EventFilter, window: Window) -> list[StoredEvent]:
     found: dict[str, StoredEvent] = {}
-    visible = privacy.visible(conn, filter.sees_private, events.c.type)
+    visible = privacy.visible_in_log(conn, filter.sees_private, events.c.type, events.c.id)
     visible += private_endpoints.visible_events(conn, filter.scope)
     for query, id in _index_scans(filter):
         bounded = query.where(*in_period(events, id, "evt", filter, window), *visible)
@@ -88,7 +88,7 @@ def of_matching_event(conn: Connection, table: Table, filter: EventFilter) -> li
         its = events.alias()
         account_id = select(its.c.account_id).where(its.c.id == table.c.event_id).correlate(table).scalar_subquery()
     return [
-        *privacy.visible(conn, filter.sees_private, table.c.type),
+        *privacy.visible_in_log(conn, filter.sees_private, table.c.type, table.c.event_id),
         *([table.c.type.in_(filter.types)] if filter.types else []),
         *_labelled(account_id, table.c.event_id, group_id=filter.group_id, tag=filter.tag),
     ]

@@ -129,13 +129,15 @@ WITHOUT_DATA = select(
 )
 
 
-def insert(conn: Connection, account_id: str, event: Event, *, delivery_count: int) -> None:
+def insert(conn: Connection, account_id: str, event: Event, *, delivery_count: int, is_own_test: bool = False) -> None:
     """For an event that was not routed, such as a test. It is never backfilled."""
     id, at, size = pack_id(event.id), event.occurred_at, len(event.data)
     _INSERT_TARGETED.run(conn, [EventRow(id, account_id, event.type, None, None, at, at, None, delivery_count, size)])
     payloads.INSERT.run(conn, [(id, compress(event.data))])
     if event.version not in (None, FIRST_VERSION):
         conn.execute(update(events).where(events.c.id == event.id).values(version=event.version))
+    if is_own_test:
+        conn.execute(update(events).where(events.c.id == event.id).values(own_test=True))
 
 
 def tag_label(tag: str) -> str:
@@ -217,7 +219,7 @@ def get(conn: Connection, scope: Scope, id: str) -> EventWithData | None:
 
 def _visible(conn: Connection, query: Select[*tuple[Any, ...]], scope: Scope) -> Select[*tuple[Any, ...]]:
     live = query.join(accounts, (accounts.c.id == events.c.account_id) & accounts.c.deleted_at.is_(None))
-    visible = privacy.visible(conn, scope.sees_private, events.c.type)
+    visible = privacy.visible_in_log(conn, scope.sees_private, events.c.type, events.c.id)
     visible += private_endpoints.visible_events(conn, scope)
     return live.where(*within(scope, accounts.c.id), *visible)
 

@@ -44,7 +44,7 @@ def _own(conn: Connection, table: Table, scope: Scope) -> list[ColumnElement[boo
     return [
         table.c.account_key == (key or 0),
         *([unindexed(table.c.endpoint_key).not_in(deleted_keys)] if deleted_keys else []),
-        *privacy.visible(conn, scope.sees_private, table.c.type),
+        *privacy.visible_in_log(conn, scope.sees_private, table.c.type, table.c.event_id),
         *private_endpoints.visible_by_key(conn, scope, table.c.endpoint_key),
     ]
 

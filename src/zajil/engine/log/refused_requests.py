@@ -82,6 +82,11 @@ def remove(conn: Connection, account_id: str, source_id: str, ids: Collection[st
     return len(conn.execute(doomed.returning(refused_requests.c.id)).all())
 
 
+def before(conn: Connection, account_id: str, source_id: str, moment: Micros) -> list[RefusedRow]:
+    query = select_as(RefusedRow, refused_requests).where(*_of(account_id, source_id), refused_requests.c.at <= moment)
+    return fetch_all(conn, RefusedRow, query)
+
+
 def remove_some_of_account(conn: Connection, account_id: str, *, limit: int) -> int:
     return delete_some(conn, refused_requests, refused_requests.c.account_id == account_id, limit=limit)
 

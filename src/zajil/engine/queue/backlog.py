@@ -26,7 +26,7 @@ class Backlog(NamedTuple):
 
 def of_endpoint(conn: Connection, scope: Scope, endpoint_id: str, *, now: Micros) -> Backlog:
     oldest = (
-        select(*queue.c["phase", "due_at", "type"])
+        select(*queue.c["phase", "due_at", "type", "event_id"])
         .where(*places.of_endpoint(queue, endpoint_id), ~places.IS_IN_FLIGHT)
         .order_by(queue.c.id)
         .limit(MOST_COUNTED + 1)
@@ -35,7 +35,7 @@ def of_endpoint(conn: Connection, scope: Scope, endpoint_id: str, *, now: Micros
     is_waiting = (oldest.c.phase == "queued") & (oldest.c.due_at > now)
     figures = select(func.count(), func.count().filter(is_waiting), func.min(oldest.c.due_at).filter(is_waiting))
     size, waiting, next_at = conn.execute(
-        figures.where(*privacy.visible(conn, scope.sees_private, oldest.c.type))
+        figures.where(*privacy.visible_in_log(conn, scope.sees_private, oldest.c.type, oldest.c.event_id))
     ).one()
     is_larger = size > MOST_COUNTED
     return Backlog(min(size, MOST_COUNTED), is_larger, waiting, None if is_larger else next_at)

@@ -77,6 +77,9 @@ CLAIMED = """d.id, d.event_id, d.group_json, d.body_size, d.event_version, d.dow
     d.queued_at, d.endpoint_key, d.ordering_key, d.run_url, d.run_basic_auth, d.seq, d.due_at, coalesce(d.step, 0),
     d.attempt_count, d.manual, d.fallback_secret, coalesce(d.crashes, 0), d.rendering, d.resume_at, d.lease_token"""
 _ENDPOINT_KEY = 7
+_DELETED_ACCOUNTS = Bulk(
+    {"id": "text"}, "SELECT a.id FROM v CROSS JOIN accounts a WHERE a.id = v.id AND a.deleted_at IS NOT NULL"
+)
 
 
 def claim(
@@ -124,6 +127,10 @@ def to_deliveries(
             event = replace(event, group_json=row[2])
         size = size if row[3] is None else row[3]
         found.append(Delivery(unpack_id("dlv", row[0]), share.account_id, share.endpoint_id, event, size, *row[6:]))
+    if foreign := [it for it in found if it.event.account_id != it.account_id]:
+        deleted = {id for (id,) in _DELETED_ACCOUNTS.run(conn, list({(it.event.account_id,) for it in foreign}))}
+        for delivery in foreign:
+            delivery.is_of_deleted_account = delivery.event.account_id in deleted
     return found
 
 

@@ -1,5 +1,7 @@
 """The deliveries that tests make. They are in no ordering group, and have one attempt at most."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection, insert
 
 from zajil.core.deliveries import Attempt, Delivery, Status
@@ -13,7 +15,14 @@ from zajil.journal import usage
 
 
 def record(
-    conn: Connection, vault: Vault, delivery: Delivery, rendering: Rendering | None, attempt: Attempt, status: Status
+    conn: Connection,
+    vault: Vault,
+    delivery: Delivery,
+    rendering: Rendering | None,
+    attempt: Attempt,
+    status: Status,
+    *,
+    is_own: bool,
 ) -> None:
     """One that is pending waits for a poller. Any other passes through the queue, and finishes as all deliveries do."""
     delivery.lease_token = None if status == "pending" else leases.new_token(0)
@@ -34,6 +43,9 @@ def record(
             body_size=len(rendering.body) if rendering else None,
         )
     )
+    if is_own:
+        # Usage keeps a type only to hide the private ones, and an account's own test is never hidden.
+        delivery = replace(delivery, event=replace(delivery.event, type="ping"))
     _count_with_its_event(conn, delivery)
     if rendering:
         renderings.save(conn, vault, [(delivery, rendering)])

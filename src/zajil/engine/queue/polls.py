@@ -105,7 +105,13 @@ def _leases(conn: Connection, query: Select[*tuple[Any, ...]]) -> list[PollerLea
         if details:
             begun = {"number": row.attempt_count + 1, "started_at": row.started_at, "ended_at": row.started_at}
             attempt = Attempt(
-                id=row.attempt_id, delivery_id=delivery.id, status_code=None, cause=None, **begun, **details
+                id=row.attempt_id,
+                delivery_id=delivery.id,
+                status_code=None,
+                cause=None,
+                is_polled=True,
+                **begun,
+                **details,
             )
         found.append(PollerLease(delivery, attempt, row.due_at, row.test))
     return found

@@ -100,8 +100,7 @@ class Tracing:
         if not (span := self._start_attempt(delivery, attempt)).is_recording():
             return
         span.set_attribute("zajil.delivery.status", status)
-        # A poller's lease has a negative token. It fetched the request, so no server was called.
-        if attempt.request_headers and (delivery.lease_token or 0) >= 0:
+        if attempt.request_headers and not attempt.is_polled:
             url = urlsplit(attempt.url)
             port = url.port or (443 if url.scheme == "https" else 80)
             span.set_attributes(

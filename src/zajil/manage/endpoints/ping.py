@@ -198,5 +198,6 @@ def _record(
     lookups.endpoint(tx.conn, tx.actor.require(Right.TEST), delivery.endpoint_id)
     if status == "delivered" and endpoint.profile.retry_on_recovery:
         recoveries.begin_if_failing(tx.conn, endpoint.id, at=tx.now)
-    events.insert(tx.conn, account_id, event, delivery_count=1)
-    pings.record(tx.conn, tx.vault, delivery, rendering, attempt, status)
+    is_own = not tx.actor.scope.sees_private
+    events.insert(tx.conn, account_id, event, delivery_count=1, is_own_test=is_own)
+    pings.record(tx.conn, tx.vault, delivery, rendering, attempt, status, is_own=is_own)

@@ -13,6 +13,7 @@ from zajil.engine import (
     StoredEvent,
     attempt_search,
     attempts,
+    erase_refused_copies,
     event_keys,
     event_search,
     events,
@@ -140,6 +141,7 @@ class EventErasure:
 
     def _remove_originals(self, tx: Transaction, rows: Sequence[StoredEvent]) -> bool:
         """A provider's request holds all of its events, so it goes with any of them. Return whether that is done."""
+        erase_refused_copies(tx.conn, tx.vault, rows, now=tx.now)
         if not (ids := {row.original_id for row in rows if row.original_id}):
             return True
         profiles = [name for name, profile in self.profiles.items() if profile.passes_through]

@@ -117,6 +117,7 @@ def test_secrets_come_from_the_environment_which_only_a_server_needs(tmp_path):
         ({"a": {"kind": "rabbitmq", "url": "amqp://me:12/hunter2@host", "queue": "q"}}, "percent-encode"),
         ({"a": {"kind": "sqs", "queue_url": "http://127.0.0.1/1/q", "region": "a"}}, "Give either access_key_id"),
         ({name: {"kind": "postgres", "url": "postgresql://127.0.0.1/a"} for name in "ab"}, "Two consumers"),
+        ({it: declaring(brokers=[f"127.0.0.1:{it}"], group="g")["orders"] for it in "12"}, "a group of its own"),
     ],
 )
 def test_a_mistake_in_a_declaration_is_named(consumers, complaint):

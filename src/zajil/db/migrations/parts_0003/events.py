@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("id", ID, primary_key=True),
         *(sa.Column(name, kind, nullable=name in _OPTIONAL) for name, kind in (_REQUIRED | _OPTIONAL).items()),
     )
+    op.add_column("events", sa.Column("own_test", sa.Boolean))
     _index("events_by_account", "events", "account_id", "id")
     _index("events_by_type", "events", "account_id", "type", "id")
     _index("events_by_group", "events", "account_id", "group_json", "id", where="group_json IS NOT NULL")

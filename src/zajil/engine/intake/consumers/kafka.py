@@ -7,13 +7,16 @@ from contextlib import asynccontextmanager, suppress
 
 from aiokafka import AIOKafkaConsumer
 from aiokafka import errors as kafka_errors
+from aiokafka.consumer import fetcher
 
+from zajil.engine.intake.consumers.kafka_records import LenientRecords
 from zajil.engine.intake.consumers.reader import Connecting, Lag, tls_context
 from zajil.engine.intake.consumers.settings import KafkaConsumer
 from zajil.engine.intake.message import Message, Position, as_text
 
 # It would log each of its many retries. The consumer logs once that it is failing, and why.
 logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+fetcher.MemoryRecords = LenientRecords
 
 _MOST_MESSAGES = 4_000
 _MOST_BYTES_FETCHED = 4 * 2**20

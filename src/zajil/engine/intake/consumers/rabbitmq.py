@@ -5,12 +5,14 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import cast
+from typing import Any, cast
 
 import aiormq
 from aiormq.abc import DeliveredMessage
+from pamqp import decode
 from yarl import URL
 
+from zajil.engine.intake.consumers.lenient import LenientBytes
 from zajil.engine.intake.consumers.reader import Connecting, Lag, identify, tls_context
 from zajil.engine.intake.consumers.settings import RabbitConsumer
 from zajil.engine.intake.message import Message, as_text
@@ -24,6 +26,20 @@ _HEARTBEAT_SECONDS = 10
 _CLOSING_SECONDS = 3
 # RabbitMQ itself sets these as it delivers a message again.
 _CHANGING_HEADERS = ("x-delivery-count", "x-acquired-count")
+
+
+def _any_timestamp(written: bytes) -> tuple[int, Any]:
+    """One in microseconds or nanoseconds is past the last date that Python has, and stays a number."""
+    try:
+        return decode.timestamp(written)
+    except (ValueError, OverflowError, OSError):
+        return decode.long_long_int(written)
+
+
+# A property that cannot be decoded ends the connection, and RabbitMQ then delivers the same message first again.
+decode.METHODS["shortstr"] = lambda written: decode.short_str(LenientBytes(written))
+decode.METHODS["table"] = lambda written: decode.field_table(LenientBytes(written))
+decode.METHODS["timestamp"] = decode.TABLE_MAPPING[b"T"] = _any_timestamp
 
 
 class RabbitReader:
