@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import AsyncIterator, Iterable
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from zajil.core.forms import View
 CSV = "text/csv; charset=utf-8"
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A spreadsheet reads such text as a number or a date: 007 becomes 7, and a long id keeps only its first 15 digits.
+_LOOKS_NUMERIC = re.compile(r"[0-9.-]+([eE]-?[0-9]+)?")
+_SURVIVES_AS_A_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 
 
 class Export(NamedTuple):
@@ -33,7 +37,13 @@ def csv_rows(views: Iterable[View]) -> bytes:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_A_FORMULA) else value
+    return f"'{value}" if isinstance(value, str) and _would_be_changed(value) else value
+
+
+def _would_be_changed(text: str) -> bool:
+    if text.startswith(_STARTS_A_FORMULA):
+        return True
+    return bool(_LOOKS_NUMERIC.fullmatch(text)) and not _SURVIVES_AS_A_NUMBER.fullmatch(text)
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> bytes:
