@@ -73,9 +73,12 @@ async def test_a_customer_finds_out_why_a_delivery_failed_and_fixes_it(zajil, re
         in_viewers_zone = to_datetime(zajil.clock.now()) + timedelta(hours=5, minutes=30)
         await expect(page.locator("dl time")).to_contain_text(f"{in_viewers_zone:%I:%M:%S}".lstrip("0"))
         await inspect()
+        await expect(page.get_by_role("link", name=say("Edit the endpoint"))).to_be_visible()
         await click("button", "Cancel the delivery")
+        await see("The delivery was cancelled.")
 
-        await click("link", "Edit the endpoint")
+        await page.get_by_role("link", name=f"{receiver.url}/typo").click()
+        await page.locator("main .actions").get_by_role("link", name=say("Edit"), exact=True).first.click()
         await page.get_by_label(say("URL"), exact=True).fill(receiver.url)
         await click("button", "Save")
         await page.locator("main").get_by_role("link", name=say("Dead letters")).click()
