@@ -64,7 +64,8 @@ async def strict_browser(profile, **options):
     """With "Block third-party cookies" chosen in its settings."""
     (profile / "Default").mkdir(parents=True)
     (profile / "Default/Preferences").write_text(json.dumps({"profile": {"cookie_controls_mode": 1}}))
-    arguments = [*QUIET, "--host-resolver-rules=MAP *.test 127.0.0.1", "--no-proxy-server"]
+    loopback_only = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    arguments = [*QUIET, f"--host-resolver-rules={loopback_only}", "--no-proxy-server"]
     async with async_playwright() as playwright:
         context = await playwright.chromium.launch_persistent_context(
             profile, executable_path=require_program("chromium"), args=arguments, **options
