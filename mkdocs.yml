@@ -61,6 +61,7 @@ nav:
       - docs/api.md
       - docs/routes.md
       - docs/errors.md
+      - docs/values.md
       - docs/limits.md
       - docs/profiles.md
       - docs/specifications.md
