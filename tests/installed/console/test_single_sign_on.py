@@ -27,8 +27,6 @@ async def oauth2_proxy(port, issuer, console, directory):
     (config := directory / "oauth2-proxy.cfg").write_text(*code_blocks(MANUAL, "ini"))
     flags = [f"--http-address=127.0.0.1:{port}", f"--oidc-issuer-url={issuer}"]
     flags.append(f"--redirect-url={console}/oauth2/callback")
-    # Without this, any other request, even for the site's icon, spoils a sign-in that is under way.
-    flags.append("--cookie-csrf-per-request")
     proxy = subprocess.Popen([require_program("oauth2-proxy"), f"--config={config}", *flags])
 
     def is_listening():

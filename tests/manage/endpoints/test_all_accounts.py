@@ -208,7 +208,7 @@ async def test_a_backfill_covers_every_account_within_its_own_retention(zajil, r
     assert sorted(heard(receiver)) == [("acme", "new"), ("acme", "old"), ("north", "new")]
 
 
-async def test_it_hears_each_system_event_once_and_its_own_failures_raise_none(zajil, receiver):
+async def test_it_hears_each_system_event_once_and_its_failures_to_take_them_raise_none(zajil, receiver):
     receiver.answer = lambda request: 200 if request.target == "/hook/watch" else 410
     await zajil.endpoint(receiver.url)
     await zajil.endpoint(f"{receiver.url}/watch", "ops", event_types=["zajil.*"])
@@ -217,9 +217,11 @@ async def test_it_hears_each_system_event_once_and_its_own_failures_raise_none(z
     await zajil.settle()
 
     types = ["order.paid", "zajil.delivery.dead", "zajil.endpoint.disabled"]
-    assert sorted(heard(receiver, "type")) == [("acme", type) for type in types]
+    # It lost the order too, which is an outage of its own.
+    assert sorted(heard(receiver, "type")) == [*(("acme", type) for type in types), ("ops", "zajil.endpoint.failing")]
     assert await zajil.post("/endpoints/the-bus/backfill", since=SINCE) == {"count": 0}
-    assert [it["type"] for it in (await zajil.get("/accounts/ops/events"))["data"]] == ["zajil.endpoint.disabled"]
+    in_ops = sorted(it["type"] for it in (await zajil.get("/accounts/ops/events"))["data"])
+    assert in_ops == ["zajil.endpoint.disabled", "zajil.endpoint.failing"]
 
     # The account did not ask for those two, so it has no sign of them.
     seen = await zajil.get("/accounts/acme/events", key=await new_key(zajil, "owner"))
