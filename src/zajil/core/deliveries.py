@@ -163,6 +163,8 @@ class Attempt:
     timings: Timings = NO_TIMINGS
     method: str = "POST"
     rendering: int | None = None
+    event_version: int | None = None
+    """The version that it sent, if its type had several. A replay may be in another."""
     is_in_envelope: bool = field(default=False, compare=False)
     """Whether the request was its profile's envelope, sent to the endpoint's own URL."""
     stated_answer: Answer | None = None

@@ -193,3 +193,23 @@ async def test_pollers_batches_all_accounts_and_pending_fan_out_get_their_versio
     assert {(number, *data) for id in ("new", "newer") for number, data in sent[id]} == {("2", "total")}
     [polled] = (await zajil.post("/endpoints/polled/poll", limit=1))["data"]
     assert (polled["headers"][HEADER], json.loads(polled["body"])["data"]) == ("1", old[0])
+
+
+@pytest.mark.only_on("sqlite")
+async def test_the_log_shows_each_attempt_of_a_batched_delivery_in_the_version_that_it_sent(zajil, receiver):
+    await add_versions(zajil)
+    await add_endpoint(zajil, receiver, "batched", batch={"max_events": 2, "max_wait_seconds": 0})
+    plain = {"type": "order.paid", "data": {}}
+    _, event = await zajil.publish_batch([plain, {"type": TYPE, "version": 2, "data": shaped(2)}])
+    await zajil.settle()
+    [delivery] = await zajil.deliveries(event_id=event["id"])
+    for change in ({"event_versions": {TYPE: 2}}, {"batch": None}):
+        await zajil.patch("/endpoints/batched", **change)
+        await zajil.post(f"/deliveries/{delivery['id']}/replay")
+        await zajil.settle()
+
+    *batches, single = (it.json for it in receiver.requests)
+    sent = [it for batch in batches for it in batch if it["type"] == TYPE]
+    assert [(it["version"], it["data"]) for it in sent] == [(1, shaped(1)), (2, shaped(2))]
+    logged = await zajil.get(f"/deliveries/{delivery['id']}")
+    assert [json.loads(it["request_body"] or logged["request_body"]) for it in logged["attempts"]] == [*sent, single]

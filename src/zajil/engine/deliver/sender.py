@@ -90,6 +90,7 @@ class Sender:
             timings=first.timings,
             method=first.method,
             rendering=delivery.rendering,
+            event_version=delivery.event.version,
             is_in_envelope=first.is_in_envelope,
             stated_answer=first.stated_answer,
             request_id=first.request_id,
@@ -141,6 +142,7 @@ class Sender:
             request_headers={},
             response_headers={},
             response_body=b"",
+            event_version=delivery.event.version,
             batch_id=delivery.batch_id,
         )
 

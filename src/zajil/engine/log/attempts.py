@@ -52,8 +52,9 @@ class Packer:
         self._of_batches: dict[object, tuple[bytes, Template | None]] = {}
 
     def pack(self, delivery: Delivery, attempt: Attempt) -> bytes:
-        # A batch's attempts have the same details, apart from the numbers of their renderings.
-        shared = (attempt.request_id, attempt.rendering) if delivery.batch_id and attempt.request_id else None
+        # A batch's attempts have the same details, apart from the numbers of their renderings and versions.
+        own = attempt.rendering, attempt.event_version
+        shared = (attempt.request_id, own) if delivery.batch_id and attempt.request_id else None
         details, template = packed = self._of_batches.get(shared) or packing.pack(attempt, delivery.event.id)
         if shared:
             self._of_batches[shared] = packed

@@ -2,7 +2,7 @@
 
 A request in a profile's envelope differs from its endpoint's other requests only in a few header values. So the URL,
 the method and the constant headers are stored once, as a template, and the attempt keeps the template's hash and those
-values. Any other attempt is stored as plain text.
+values. Any other attempt is stored as plain text. The event's version comes before either, if its type has several.
 
 Stored rows rely on both formats, and on the order of the tables below. Only ever add to them.
 """
@@ -24,7 +24,7 @@ from pydantic_core import to_json
 from zajil.core.deliveries import MASK, Attempt, Timings
 from zajil.core.versions import VERSION_HEADER
 
-_PLAIN, _TEMPLATED = b"p", b"t"
+_PLAIN, _TEMPLATED, _VERSIONED = b"p", b"t", b"v"
 # A hash need only tell apart the few templates of one endpoint.
 _HASH_BYTES = 6
 _NUMBER = struct.Struct("<I")
@@ -77,6 +77,11 @@ class Template(NamedTuple):
 
 def pack(attempt: Attempt, event_id: str) -> tuple[bytes, Template | None]:
     """Return the attempt's details, and the template that must be stored with them."""
+    packed, template = _pack(attempt, event_id)
+    return b"%b%c%b" % (_VERSIONED, attempt.event_version, packed) if attempt.event_version else packed, template
+
+
+def _pack(attempt: Attempt, event_id: str) -> tuple[bytes, Template | None]:
     if attempt.is_in_envelope:
         # A timing that does not fit in four bytes sends it to the plain format.
         with suppress(struct.error):
@@ -94,11 +99,15 @@ def pack(attempt: Attempt, event_id: str) -> tuple[bytes, Template | None]:
 
 
 def template_hash(packed: bytes) -> bytes | None:
+    if packed.startswith(_VERSIONED):
+        return template_hash(packed[2:])
     return packed[1 : 1 + _HASH_BYTES] if packed.startswith(_TEMPLATED) else None
 
 
 def unpack(packed: bytes, template: str | None, event_id: str, delivery_id: str) -> dict[str, Any]:
     """Return the fields of `Attempt` that `pack` stored."""
+    if packed.startswith(_VERSIONED):
+        return unpack(packed[2:], template, event_id, delivery_id) | {"event_version": packed[1]}
     if template is not None:
         return _unpack_templated(_Reader(packed[1 + _HASH_BYTES :]), template, event_id, delivery_id)
     reader = _Reader(packed[1:])

@@ -189,13 +189,11 @@ def _sent_bodies(
         return original.body.decode(errors="replace"), [None] * len(made)
 
     @cache
-    def body(rendering: int | None, version: int | None, most_bytes: int | None = None) -> str:
+    def body(rendering: int | None, version: int | None, is_batched: bool, most_bytes: int | None = None) -> str:
         if rendering is None:
             data = payloads.read_downgrades(tx.conn, event.id).get(version) if version else None
             as_sent = event.in_version(SentVersion(version), data or event.data)
-            whole = build_body(
-                profile, as_sent, row.id, bool(row.all_accounts), bool(row.batch_id) or row.kind in KINDS
-            )
+            whole = build_body(profile, as_sent, row.id, bool(row.all_accounts), is_batched or row.kind in KINDS)
             return whole[:most_bytes].decode(errors="replace")
         sent, variables = renderings.body(tx.conn, tx.vault, row.id, rendering, most_bytes=most_bytes)
         if variables:
@@ -203,13 +201,14 @@ def _sent_bodies(
             sent = (Redactor({}, spelt_by_code(variables)).text(sent.decode()) if may_see_variables else MASK).encode()
         return sent[:most_bytes].decode(errors="replace")
 
-    def content_of(attempt: Attempt) -> tuple[int | None, int | None]:
-        """A replay may be in another version than the attempts before it. A batch has no header to say which."""
-        named = attempt.request_headers.get(VERSION_HEADER, "")
-        return attempt.rendering, int(named) if named.isdecimal() else row.event_version
+    def content_of(attempt: Attempt) -> tuple[int | None, int | None, bool]:
+        """Only a batch has no header for the version, and names it in the body."""
+        version = attempt.event_version
+        return attempt.rendering, version, bool(version) and VERSION_HEADER not in attempt.request_headers
 
     # An attempt with no headers failed before its request was built.
-    last = next((content_of(it) for it in reversed(made) if it.request_headers), (None, row.event_version))
+    unsent = None, row.event_version, bool(row.batch_id)
+    last = next((content_of(it) for it in reversed(made) if it.request_headers), unsent)
     return body(*last), [
         body(*content_of(it), _BYTES_OF_EARLIER_BODIES) if it.request_headers and content_of(it) != last else None
         for it in made
