@@ -63,6 +63,12 @@ async def test_the_commands_for_keys_secrets_and_signing_in_work(zajil, shell, r
     assert {"secret.rotated", "sign_in_link.created"} <= {it["action"] for it in (await zajil.get("/audit"))["data"]}
 
 
+async def test_the_commands_in_a_pod_make_the_first_endpoint_and_look_for_its_event(zajil, shell, receiver):
+    in_a_pod = [line.partition(" -- ")[2] for line in commands_of("kubernetes").splitlines()]
+    await shell("\n".join(line for line in in_a_pod if " acme" in line or "rejects" in line).replace("acme", "first"))
+    assert [endpoint["url"] for endpoint in (await zajil.get("/accounts/first/endpoints"))["data"]] == [receiver.url]
+
+
 def test_the_portals_table_loads_and_its_link_is_made(zajil_sandbox, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "logo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
