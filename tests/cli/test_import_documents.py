@@ -148,6 +148,7 @@ def test_a_reference_is_never_fetched_and_never_leaves_the_folder(run, server, t
     Path("api/link.json").symlink_to("../outside.json")
     Path("api/onward.json").write_text('{"$ref": "../outside.json"}')
     Path("api/broken.yaml").write_text("a: [")
+    Path("api/anything.json").write_text("true")
     with socket.create_server(("127.0.0.1", 0)) as listening:
         listening.setblocking(False)
         for ref, expected in {
@@ -161,6 +162,7 @@ def test_a_reference_is_never_fetched_and_never_leaves_the_folder(run, server, t
             "absent.json": "There is no file",
             "nul%00.json": "cannot be followed",
             "broken.yaml": "not valid YAML",
+            "anything.json#name": "leads to nothing",
             "#/components/schemas/Absent": "line 15: The $ref '#/components/schemas/Absent' leads to nothing",
             "#/components/schemas/Loop": "never ends",
         }.items():

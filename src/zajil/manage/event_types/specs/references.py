@@ -156,6 +156,5 @@ def _named(node: Node, base: str) -> Iterator[tuple[str, Node]]:
             yield (base := _joined(base, _id_of(node))), node
         if anchor := node["$anchor"].text or node["$id"].text.partition("#")[2]:
             yield f"{base}#{anchor}", node
-    for step in node.value if isinstance(node.value, dict) else range(len(node.value)):
-        if isinstance(node.value[step], dict | list):
-            yield from _named(node[step], base)
+    for inner in (*node.members().values(), *node.items()):
+        yield from _named(inner, base)
