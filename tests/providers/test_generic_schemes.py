@@ -115,6 +115,12 @@ def test_items_that_share_their_requests_id_are_not_repeats_of_each_other():
     assert len(set(keys(take(options, b"[1,1,2]", {"x-id": "7"})))) == 3
 
 
+def test_a_repeated_name_keeps_the_body_whole_only_if_it_is_the_lists():
+    options = {**OPEN, "items_from": "body:a"}
+    assert len(take(options, b'{"b": 1, "b": 2, "a": [1, 2, 3]}')) == 3
+    assert len(take(options, b'{"a": [1, 2], "a": [1, 2, 3]}')) == 1
+
+
 def test_a_list_too_long_to_take_apart_is_one_event():
     [event] = take({**OPEN, "items_from": "body"}, as_json([0] * 10_001))
     assert len(json.loads(event.data)["raw"]) == 10_001

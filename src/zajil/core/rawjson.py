@@ -56,17 +56,18 @@ _UP_TO_A_CONSTANT = re.compile(r'(?:[^"NI]++|"(?:[^"\\]++|\\.)*+")*+')
 _AFTER_ITEM = re.compile(r"[ \t\r\n]*([,\]}])[ \t\r\n]*")
 
 
-def split(text: str, *, depth: int, max_items: int = 10_000) -> Node:
+def split(text: str, *, depth: int, max_items: int = 10_000, wanted: str | None = None) -> Node:
     """Open objects and arrays `depth` levels down, and leave everything else as `Raw`.
 
-    `max_items` bounds the items of all opened containers together. Raises `JsonError`.
+    `max_items` bounds the items of all opened containers together. No name in them may appear twice, unless the caller
+    reads only the `wanted` member of the outermost: its other names then may. Raises `JsonError`.
     """
     if depth and len(text) <= _LONGEST_SPLIT_AT_ONCE:
         with suppress(ValueError, RecursionError, msgspec.MsgspecError):
             node, count = _split_at_once(text, depth)
             if count <= max_items:
                 return node
-    node, end = _read(text, _skip(_SPACE, text, 0), depth, iter(range(max_items)))
+    node, end = _read(text, _skip(_SPACE, text, 0), depth, iter(range(max_items)), wanted)
     if (end := _skip(_SPACE, text, end)) != len(text):
         raise JsonError("Unexpected text after the value", end)
     return node
@@ -106,9 +107,9 @@ def _skip(passed: re.Pattern[str], text: str, at: int) -> int:
     return match.end() if match else at
 
 
-def _read(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Node, int]:
+def _read(text: str, at: int, depth: int, allowance: Iterator[int], wanted: str | None = None) -> tuple[Node, int]:
     if depth and text.startswith(("{", "["), at):
-        return _open(text, at, depth, allowance)
+        return _open(text, at, depth, allowance, wanted)
     try:
         _, end = _skim(text, at)
     except json.JSONDecodeError as error:
@@ -120,7 +121,7 @@ def _read(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Nod
     return Raw(text[at:end]), end
 
 
-def _open(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Node, int]:
+def _open(text: str, at: int, depth: int, allowance: Iterator[int], wanted: str | None) -> tuple[Node, int]:
     closer = "}" if text[at] == "{" else "]"
     container: dict[str, Node] | list[Node] = {} if closer == "}" else []
     at = _skip(_SPACE, text, at + 1)
@@ -128,7 +129,7 @@ def _open(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Nod
         return container, at + 1
     for _ in allowance:
         if isinstance(container, dict):
-            name, at = _read_name(text, at, container)
+            name, at = _read_name(text, at, container, wanted)
             container[name], at = _read(text, at, depth - 1, allowance)
         else:
             item, at = _read(text, at, depth - 1, allowance)
@@ -142,11 +143,11 @@ def _open(text: str, at: int, depth: int, allowance: Iterator[int]) -> tuple[Nod
     raise TooManyItems("Too many items", at)
 
 
-def _read_name(text: str, at: int, siblings: dict[str, Node]) -> tuple[str, int]:
+def _read_name(text: str, at: int, siblings: dict[str, Node], wanted: str | None) -> tuple[str, int]:
     match = _NAME.match(text, at)
     if match is None:
         raise JsonError("Expecting a name in double quotes and ':'", at)
     name: str = json.loads(match[1]) if "\\" in match[1] else match[1][1:-1]
-    if name in siblings:
+    if name in siblings and wanted in (None, name):
         raise JsonError(f"The name {match[1][:80]} appears twice", at)
     return name, match.end()

@@ -174,9 +174,9 @@ def members(raw: str) -> dict[str, str] | None:
 
 
 def written_at(raw: str, path: Iterable[str]) -> str | None:
-    """Return as written the value that `Value.at` would find."""
+    """Return as written the value that `Value.at` would find, unless a name on the way to it appears twice."""
     for step in path:
-        node = _open(raw, MAX_EVENTS)
+        node = _open(raw, MAX_EVENTS, wanted=step)
         if isinstance(node, list):
             node = {str(position): each for position, each in enumerate(node)}
         if not isinstance(node, dict) or step not in node:
@@ -197,9 +197,9 @@ def take_member(raw: str, path: Sequence[str]) -> tuple[str, str] | None:
     return found[0], join(node | {name: Raw(found[1])})
 
 
-def _open(raw: str, max_items: int) -> Any:
+def _open(raw: str, max_items: int, wanted: str | None = None) -> Any:
     try:
-        return split(raw, depth=1, max_items=max_items)
+        return split(raw, depth=1, max_items=max_items, wanted=wanted)
     except JsonError:
         return None
 
