@@ -31,6 +31,7 @@ _MEANINGS = {
     "not_shared": "Only a shared source has assignments.",
     "default_taken": "Another source is that adapter's default.",
     "breaking_change": "A stored version of an event type would break.",
+    "replaced_secret": "A configuration would bring back a secret that was revoked or replaced.",
     "unknown_setting": "Only a newer Zajil knows one of the endpoint's settings.",
     "version_in_use version_is_current version_is_deprecated": "The version's state rules this out.",
     "private_type type_is_private": "It concerns a private event type.",
