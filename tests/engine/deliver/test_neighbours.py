@@ -111,7 +111,8 @@ async def test_own_events_are_made_outside_the_turn_with_accounts_taking_turns(z
     maker = zajil.parts.system_events
     while await maker.run_pass():
         pass
-    assert commits == [11 * 40, 1, 11 * 40, 11 * 40, 7 * 40]
+    # Each endpoint has a dead letter and an outage to announce.
+    assert commits == [11 * 40, 2, *[11 * 40] * 6, 3 * 40]
     assert await zajil.sql("SELECT count(*) FROM owed_events") == [(0,)]
 
 

@@ -91,12 +91,12 @@ async def test_a_rate_limit_loses_one_interval_at_most_to_a_clock_that_was_ahead
 @pytest.mark.only_on("sqlite")
 @pytest.mark.parametrize("cause", ["body_too_large", "blocked_address"])
 @pytest.mark.no_worker
-async def test_zajils_own_refusals_do_not_count_against_a_receiver(zajil, cause):
+async def test_zajils_own_refusals_are_counted_but_never_disable_an_endpoint(zajil, cause):
     zajil.dns.names["inside.test"] = ["10.0.0.1"]
     await zajil.endpoint("https://inside.test/", id="crm", max_body_bytes=1 if cause == "body_too_large" else 1000)
     for _ in range(3):
         await zajil.publish_batch(events(10))
         await zajil.advance(3 * 24 * HOUR)
     endpoint = await zajil.get("/endpoints/crm")
-    assert (endpoint["enabled"], endpoint["failure_count"]) == (True, 0)
+    assert (endpoint["enabled"], endpoint["failure_count"]) == (True, 30)
     assert await zajil.counts(cause=cause) == {"dead": 30}
