@@ -118,7 +118,7 @@ async def test_a_message_over_the_services_limit_is_a_dead_letter_that_names_it(
     delivery = await send_to(zajil, endpoint, data="x" * (service.too_many_bytes or 1000))
     assert (delivery["status"], delivery["cause"]) == ("dead", "body_too_large")
     assert any(sign.isdigit() for sign in delivery["attempts"][0]["error"])
-    assert (await zajil.get(f"/endpoints/{endpoint['id']}"))["failure_count"] == 0
+    assert (await zajil.get(f"/endpoints/{endpoint['id']}"))["failure_cause"] == "body_too_large"
     assert (await send_to(zajil, endpoint))["status"] == "delivered"
 
 

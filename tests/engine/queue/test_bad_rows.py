@@ -36,13 +36,14 @@ async def test_an_endpoint_that_cannot_be_claimed_from_holds_up_no_other(zajil, 
     await receiver.wait_for(1)
 
 
-async def test_a_webhook_that_was_refused_is_no_repeat_when_its_provider_tries_again(zajil, receiver):
+async def test_a_webhook_for_an_endpoint_whose_filter_is_damaged_is_kept_once_as_a_dead_letter(zajil, receiver):
     endpoint = await zajil.endpoint(receiver.url, filter={"type": "other"})
     source = await add_source(zajil)
     await zajil.sql("UPDATE endpoints SET filter = '[]'")
-    assert not (await send(zajil, source, id="d1")).is_success
-
-    await zajil.patch(f"/endpoints/{endpoint['id']}", filter=None)
     for _ in range(2):
         assert (await send(zajil, source, id="d1")).is_success
+    assert await zajil.counts(cause="filter_failed") == {"dead": 1}
+
+    await zajil.patch(f"/endpoints/{endpoint['id']}", filter=None)
+    await zajil.post("/accounts/acme/deliveries/replay", status="dead")
     assert await zajil.counts() == {"pending": 1}

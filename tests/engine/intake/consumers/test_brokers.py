@@ -139,8 +139,8 @@ async def test_another_databases_outbox_from_its_creation_on(consuming, postgres
         while not 600 <= (await figures(zajil)).get("zajil_consumer_oldest_age_seconds orders", 0) < 900:
             await asyncio.sleep(0.05)
     await until(is_empty)
-    # The same row under the same id is another message.
-    execute(url, "TRUNCATE zajil.outbox RESTART IDENTITY")
+    # The same row under the same id is another message. This may wait for the consumer, which needs the event loop.
+    await asyncio.to_thread(execute, url, "TRUNCATE zajil.outbox RESTART IDENTITY")
     execute(url, inserting, ["1"])
     execute(url, inserting, ["9" * (LARGEST_DATA + 1)])
     await until(is_empty)
