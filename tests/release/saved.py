@@ -63,10 +63,13 @@ async def fill(zajil, receiver):
     await features.cut_short(zajil)
 
     key = (await zajil.post("/keys", role="viewer", account_id="acme"))["key"]
-    paths = ["/accounts", "/keys", "/event-types", "/audit", f"/sources/{source['id']}/requests"]
+    paths = ["/accounts", "/keys", "/event-types", f"/sources/{source['id']}/requests"]
     for account in ("acme", "shop"):
         paths += [f"/accounts/{account}/{part}" for part in ("endpoints", "sources", "events", "deliveries")]
     paths += [f"/deliveries/{delivery['id']}" for delivery in await zajil.deliveries()]
+    answers = {path: await zajil.get(path) for path in paths}
+    # Reading a payload is audited, so the audit log is saved last and compared first.
+    answers = {"/audit": await zajil.get("/audit"), **answers}
     return {
         "now": zajil.clock.now(),
         "secrets": secrets,
@@ -74,7 +77,7 @@ async def fill(zajil, receiver):
         "source_id": source["id"],
         "receipt": receipt,
         "features": later,
-        "answers": {path: await zajil.get(path) for path in paths},
+        "answers": answers,
     }
 
 
