@@ -104,10 +104,6 @@ class Database(ABC):
                 "Narrow it, to one endpoint or a shorter time."
             ) from None
 
-    def inline(self, work: Callable[P, T]) -> Callable[P, T]:
-        """Make `work` run on the event loop when it is passed to `write`. It must take only milliseconds."""
-        return work
-
     async def require_room(self) -> None:  # noqa: B027
         """Raise `Unavailable` if the disk is too full for more events, where that can be known."""
 

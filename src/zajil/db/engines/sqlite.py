@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -100,21 +100,6 @@ class SQLite(Database):
 
         return await super().admin_write(account_id, with_the_last_room)
 
-    def inline(self, work: Callable[P, T]) -> Callable[P, T]:
-        """The writer's thread still begins and commits, so the loop never waits for a sync.
-
-        On that thread, `work` would trade the interpreter's lock with a busy loop at every statement and every row,
-        which costs a fifth of the rate.
-        """
-        loop = asyncio.get_running_loop()
-
-        def on_the_loop(*args: P.args, **kwargs: P.kwargs) -> T:
-            outcome: Future[T] = Future()
-            loop.call_soon_threadsafe(_settle, outcome, partial(work, *args, **kwargs))
-            return outcome.result()
-
-        return on_the_loop
-
     async def _write(self, work: Callable[[Connection], T]) -> T:
         return await self._on_writer(partial(self._write_within_room, work))
 
@@ -208,13 +193,6 @@ class SQLite(Database):
         if self._room:
             self._room.release_reserve()
         self._lock.release()
-
-
-def _settle(outcome: Future[T], work: Callable[[], T]) -> None:
-    try:
-        outcome.set_result(work())
-    except BaseException as error:
-        outcome.set_exception(error)
 
 
 def _add_what_is_pending(conn: Connection) -> None:

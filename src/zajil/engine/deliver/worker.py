@@ -186,7 +186,7 @@ class Dispatcher:
         reservation, abandoned = self.new_reservation(), list(self._to_abandon)
         cursors = {id: self._backlogs.claiming[id] for id in accounts}
         try:
-            unfinished = await self._db.write(self._db.inline(self._record_and_claim), cursors, reservation, abandoned)
+            unfinished = await self._db.write(self._record_and_claim, cursors, reservation, abandoned)
             reservation.commit()
         finally:
             reservation.release()

@@ -86,7 +86,7 @@ class Publisher:
                 weigh=attrgetter("weight"),
                 owner=attrgetter("request.account_id"),
             )
-            for commit in (partial(self._commit, is_small=True), self._commit_large)
+            for commit in (partial(self._commit, may_lease=True), self._commit_large)
         )
 
     async def accept(self, request: PublishRequest) -> list[Receipt | None]:
@@ -242,12 +242,12 @@ class Publisher:
 
     async def _commit_large(self, group: Sequence[Routed]) -> list[Outcome]:
         async with self._turn_for_large_commit():
-            return await self._commit(group, is_small=False)
+            return await self._commit(group, may_lease=False)
 
-    async def _commit(self, group: Sequence[Routed], *, is_small: bool) -> list[Outcome]:
+    async def _commit(self, group: Sequence[Routed], *, may_lease: bool) -> list[Outcome]:
         await self._db.require_room()
         dispatch = None
-        if is_small and (worker := self.worker):
+        if may_lease and (worker := self.worker):
             if self._left_some_to_claim:
                 # Direct dispatch cannot overtake a backlog. Unless the worker may clear it first, each commit
                 # finds one and adds to it, and direct dispatch stays off for as long as the load lasts.
@@ -255,14 +255,13 @@ class Publisher:
             dispatch = worker.new_reservation()
             worker.starts.allow_more(len(group))
         try:
-            store = self._db.inline(self.writer.store) if is_small else self.writer.store
-            stored = await self._db.write(store, group, dispatch)
+            stored = await self._db.write(self.writer.store, group, dispatch)
             if dispatch:
                 dispatch.commit()
         finally:
             if dispatch:
                 dispatch.release()
-        if is_small:
+        if may_lease:
             self._left_some_to_claim = bool(stored.wakeups)
         self.announce(stored)
         return stored.outcomes
