@@ -1,7 +1,6 @@
 """Have a customer's code change a request, and hold what it returns to the endpoint's rules."""
 
 import json
-import re
 import string
 from collections.abc import Mapping
 from typing import Any
@@ -15,32 +14,24 @@ from zajil.core.renderings import UNPRINTABLE, Rendering, TransformationFailed
 from zajil.core.urls import MAX_URL_LENGTH, origin, parse, trim
 from zajil.core.versions import FIRST_VERSION
 from zajil.infra.crypto import fingerprint
-from zajil.infra.sandbox.javascript.limits import MAX_CODE, MAX_HEADERS, SECONDS, seconds_for_body
-from zajil.infra.sandbox.pool import HelperPool
-from zajil.infra.sandbox.process import Stopped
+from zajil.infra.sandbox.javascript.limits import MAX_HEADERS
+from zajil.infra.sandbox.javascript.runner import CodeRunner, require_loadable
 
 METHODS = ("POST", "PUT", "PATCH")
 
 _URL_TOO_LONG = f"url is over {MAX_URL_LENGTH:,} characters long."
-_HELPER_MEMORY = 512 * 2**20
-# QuickJS interrupts a loop by itself, but not all of its native code. This covers loading the code and one call.
-_SECONDS_UNTIL_KILLED = 3 * SECONDS
 
 
 class Transformer:
     """One for each server. Its methods raise `Overloaded` or `Unavailable` for a condition that will pass."""
 
     def __init__(self) -> None:
-        self._helpers = HelperPool("zajil.infra.sandbox.javascript.engine", memory=_HELPER_MEMORY)
+        self._runner = CodeRunner()
 
     async def check(self, account_id: str, code: str) -> None:
         """Raise `Invalid` unless the code loads and defines `handler`."""
         try:
-            if len(code.encode(errors="replace")) > MAX_CODE:
-                raise TransformationFailed(f"It is over {MAX_CODE // 2**10} KiB. Make it shorter.")
-            if unreadable := re.search(r"[\x00\ud800-\udfff]", code):
-                line = code.count("\n", 0, unreadable.start()) + 1
-                raise TransformationFailed("Write a NUL or half an emoji as an escape.", line)
+            require_loadable(code)
             await self._ask(b"check", account_id, code, {}, b"")
         except TransformationFailed as failure:
             raise Invalid(
@@ -91,26 +82,14 @@ class Transformer:
         return Rendering(method, changed_url, headers, body)
 
     async def close(self) -> None:
-        await self._helpers.close()
+        await self._runner.close()
 
     async def _ask(
         self, task: bytes, account_id: str, code: str, given: dict[str, Any], body: bytes, logs: list[str] | None = None
     ) -> tuple[dict[str, Any], bytes]:
         # Code can keep a variable in a global, so only calls that have the same ones may share its state.
         owner = f"{account_id} {fingerprint(json.dumps(given['env']))}" if given.get("env") else account_id
-        request = b"\0".join((task, owner.encode(), json.dumps(code).encode(), json.dumps(given).encode(), body))
-        seconds = _SECONDS_UNTIL_KILLED + 2 * seconds_for_body(body)
-        try:
-            reply = await self._helpers.run(account_id, request, seconds=seconds)
-        except Stopped as stop:
-            raise TransformationFailed(f"It ran {stop}.") from None
-        logged, head, body = reply.split(b"\0", 2)
-        if logs is not None:
-            logs.extend(line.encode(errors="replace").decode() for line in json.loads(logged))
-        try:
-            fields = dict(json.loads(head.decode()))
-        except RecursionError:
-            raise TransformationFailed("What it returned is nested too deeply.") from None
+        fields, body = await self._runner.ask(task, account_id, code, given, body, owner=owner, logs=logs)
         if "error" in fields:
             raise TransformationFailed(fields["error"], fields["line"])
         return fields, body

@@ -4,16 +4,10 @@ They have helper processes of their own, so that no customer's slow transformati
 """
 
 import json
-import re
 
 from zajil.core.renderings import TransformationFailed
-from zajil.infra.sandbox.javascript.limits import MAX_CODE, SECONDS, seconds_for_body
-from zajil.infra.sandbox.pool import HelperPool
-from zajil.infra.sandbox.process import Stopped
+from zajil.infra.sandbox.javascript.runner import CodeRunner, require_loadable
 
-_HELPER_MEMORY = 512 * 2**20
-# QuickJS interrupts a loop by itself, but not all of its native code. This covers loading the code and one call.
-_SECONDS_UNTIL_KILLED = 3 * SECONDS
 # The sandbox calls `handler`. These follow the operator's code, so that its lines keep their numbers.
 _HANDLER = """
 function handler(webhook) {
@@ -30,14 +24,10 @@ class Downgrader:
     """
 
     def __init__(self) -> None:
-        self._helpers = HelperPool("zajil.infra.sandbox.javascript.engine", memory=_HELPER_MEMORY)
+        self._runner = CodeRunner()
 
     async def check(self, code: str) -> None:
-        if len(code.encode(errors="replace")) > MAX_CODE:
-            raise TransformationFailed(f"It is over {MAX_CODE // 2**10} KiB. Make it shorter.")
-        if unreadable := re.search(r"[\x00\ud800-\udfff]", code):
-            line = code.count("\n", 0, unreadable.start()) + 1
-            raise TransformationFailed("Write a NUL or half an emoji as an escape.", line)
+        require_loadable(code)
         await self._ask(b"check", "", code, _REQUIRE_FUNCTION + _HANDLER, b"")
 
     async def run(self, account_id: str, code: str, data: bytes) -> bytes:
@@ -45,17 +35,11 @@ class Downgrader:
         return await self._ask(b"run", account_id, code, _HANDLER, data)
 
     async def close(self) -> None:
-        await self._helpers.close()
+        await self._runner.close()
 
     async def _ask(self, task: bytes, account_id: str, code: str, suffix: str, data: bytes) -> bytes:
         # The code is the operator's, so all accounts share one loaded copy of it.
-        request = b"\0".join((task, b"", json.dumps(code + suffix).encode(), b"{}", data))
-        seconds = _SECONDS_UNTIL_KILLED + 2 * seconds_for_body(data)
-        try:
-            _, head, result = (await self._helpers.run(account_id, request, seconds=seconds)).split(b"\0", 2)
-        except Stopped as stop:
-            raise TransformationFailed(f"It ran {stop}.") from None
-        fields = json.loads(head)
+        fields, result = await self._runner.ask(task, account_id, code + suffix, {}, data, owner="")
         if "error" in fields:
             is_in_the_code = fields["line"] and fields["line"] <= code.count("\n") + 1
             raise TransformationFailed(fields["error"], fields["line"] if is_in_the_code else None)
