@@ -1,11 +1,9 @@
 """A throwaway Kafka server: one node in KRaft mode, which creates no topic by itself."""
 
 import asyncio
-import os
 import subprocess
 import uuid
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
@@ -13,9 +11,9 @@ from aiokafka.errors import for_code
 
 from tests.support.brokers import PASSWORD, POWERLESS, USERNAME, BrokerServer
 from tests.support.ports import port_kept_for
-from tests.support.programs import require_path, require_program
+from tests.support.programs import CACHE, require_path, require_program
 
-JARS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zajil" / "kafka-4.1.2"
+JARS = CACHE / "kafka-4.1.2"
 """Where scripts/fetch-kafka puts them."""
 ADVERTISED_NAME = "advertised.test"
 

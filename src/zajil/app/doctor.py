@@ -8,11 +8,12 @@ import httpx
 from rich.filesize import decimal as in_bytes
 from sqlalchemy import Connection
 
-from zajil.core.clock import MINUTE, SECOND, Clock, Micros
+from zajil.core.clock import SECOND, Clock, Micros
 from zajil.core.errors import ConfigError
 from zajil.db import installation, master_keys, processes, timekeeping
 from zajil.db.engines import schema
 from zajil.db.engines.postgres_room import CONNECTIONS_PER_PROCESS
+from zajil.db.engines.sqlite_room import NEEDED_FOR_EVENTS
 from zajil.db.tools import examining
 from zajil.db.tools.existing import is_locked, look
 from zajil.infra import mail
@@ -20,7 +21,7 @@ from zajil.infra.crypto import fingerprint
 from zajil.infra.settings import Settings, data_dir
 
 LONG_TRANSACTION_SECONDS = 600
-_LITTLE_ROOM, _NO_ROOM = 2**30, 64 * 2**20
+_LITTLE_ROOM = 2**30
 # The log is cut back to 64 MiB whenever no reader needs it.
 _LONG_LOG = 512 * 2**20
 _CLOCKS_AGREE_WITHIN: Micros = 30 * SECOND
@@ -93,7 +94,7 @@ def _file(file: examining.File) -> Iterator[Finding]:
     yield Finding("database", "ok", f"SQLite {file.version}.")
     fact = f"The file takes {in_bytes(file.size)}, and its disk has {in_bytes(max(0, file.free))} free."
     advice = "Give it a larger disk, or lower ZAJIL_RETENTION_DAYS. A full disk refuses events."
-    if file.free < _NO_ROOM:
+    if file.free < NEEDED_FOR_EVENTS:
         yield Finding("room", "problem", fact, advice)
     elif file.free < max(_LITTLE_ROOM, file.size // 10):
         yield Finding("room", "warning", fact, advice)
@@ -127,7 +128,7 @@ def _keys(conn: Connection, settings: Settings) -> Finding:
 
 def _clock(saved: timekeeping.Saved | None, wall: Micros, server: examining.Server | None) -> Finding:
     followed = server.time if server else wall
-    if saved and (lead := saved.time_at(followed) - followed) > MINUTE:
+    if saved and (lead := saved.time_at(followed) - followed) > timekeeping.LEAD_WORTH_A_WARNING:
         fact = f"Zajil's time is {lead // SECOND:,} s ahead of the clock, which has stepped back."
         advice = "Set the clock right. If it is right now, stop Zajil and run zajil reset-clock."
         return Finding("clock", "problem", fact, advice)

@@ -14,7 +14,7 @@ _SAVED_EVERY: Micros = 10 * SECOND
 # How far a process can have got past what it last saved.
 _UNSAVED_AT_MOST: Micros = 15 * SECOND
 _AGREED_WITHIN: Micros = 50 * MILLISECOND
-_WORTH_A_WARNING: Micros = MINUTE
+LEAD_WORTH_A_WARNING: Micros = MINUTE
 
 _SAVE = text(
     """INSERT INTO clock (id, reached, wall) VALUES (1, :reached, :wall)
@@ -54,7 +54,7 @@ class Timekeeper:
         clock, saved = self._clock, await self._follow()
         if saved is None or saved.is_outdated(clock.now(), clock.wall()):
             await self._db.write(lambda conn: conn.execute(_SAVE, {"reached": clock.now(), "wall": clock.wall()}))
-        is_ahead = (lead := clock.lead()) > _WORTH_A_WARNING
+        is_ahead = (lead := clock.lead()) > LEAD_WORTH_A_WARNING
         if is_ahead and not self._has_warned:
             log.warning(
                 "the clock stepped back, so waits take twice as long until it has caught up",

@@ -15,7 +15,7 @@ from zajil.core.errors import Unavailable
 
 # Deleted rows are overwritten, so this must hold the largest batch that erasure or retention removes.
 _RESERVE = 32 * 2**20
-_NEEDED_FOR_EVENTS = 2 * _RESERVE
+NEEDED_FOR_EVENTS = 2 * _RESERVE
 # With this much free, no burst of writes can fill the disk between two looks at it.
 _PLENTY = 512 * 2**20
 _BETWEEN_LOOKS_SECONDS = 0.5
@@ -73,7 +73,7 @@ class Room:
 
     def look(self, driver: sqlite3.Connection) -> bool:
         """Return whether there is room for events. Call this between transactions."""
-        if self._spare(driver) < _NEEDED_FOR_EVENTS:
+        if self._spare(driver) < NEEDED_FOR_EVENTS:
             empty_the_log(driver)
         spare = self._spare(driver)
         if spare >= _RESERVE * 3 // 2 and size_of(self._reserve) < _RESERVE:
@@ -82,7 +82,7 @@ class Room:
             self._plentiful_until = time.monotonic() + _BETWEEN_LOOKS_SECONDS
         # New rows go into free pages first, but those are of no use to the log.
         free_pages = pragma(driver, "freelist_count") * pragma(driver, "page_size")
-        return spare >= _RESERVE // 2 and spare + free_pages >= _NEEDED_FOR_EVENTS
+        return spare >= _RESERVE // 2 and spare + free_pages >= NEEDED_FOR_EVENTS
 
     def is_nearly_gone(self, driver: sqlite3.Connection) -> bool:
         return self._spare(driver) < _RESERVE * 3 // 4
