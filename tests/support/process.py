@@ -18,7 +18,9 @@ COMMAND = (sys.executable, "-m", "zajil")
 
 def environment(**variables):
     """This process's environment, without any Zajil settings of the developer's own."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ZAJIL_", "OTEL_"))}
+    # An installed Zajil has its bytecode. Compiling at every start would add to its time and its memory.
+    left_out = ("ZAJIL_", "OTEL_", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
     return inherited | {name: str(value) for name, value in variables.items() if value is not None}
 
 

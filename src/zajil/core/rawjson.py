@@ -6,7 +6,6 @@ Parsing and dumping again would round long numbers, rewrite escapes and refuse h
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -63,10 +62,12 @@ def split(text: str, *, depth: int, max_items: int = 10_000, wanted: str | None 
     reads only the `wanted` member of the outermost: its other names then may. Raises `JsonError`.
     """
     if depth and len(text) <= _LONGEST_SPLIT_AT_ONCE:
-        with suppress(ValueError, RecursionError, msgspec.MsgspecError):
+        try:
             node, count = _split_at_once(text, depth)
             if count <= max_items:
                 return node
+        except (ValueError, RecursionError, msgspec.MsgspecError):
+            pass
     node, end = _read(text, _skip(_SPACE, text, 0), depth, iter(range(max_items)), wanted)
     if (end := _skip(_SPACE, text, end)) != len(text):
         raise JsonError("Unexpected text after the value", end)

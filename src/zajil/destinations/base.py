@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, Protocol, TypeVar
 
+import msgspec
 from pydantic import ConfigDict, Field
 
 from zajil.core.addresses import Reach
@@ -57,7 +58,7 @@ class Login(Form):
         return ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Target(Generic[SettingsT, LoginT]):
     """An endpoint as its destination sees it."""
 
@@ -96,8 +97,8 @@ class OAuth2:
     auth: str = "basic"
 
 
-@dataclass(slots=True, kw_only=True)
-class Message:
+# This and `Outcome` are made for every attempt, and a dataclass takes five times as long to make.
+class Message(msgspec.Struct, kw_only=True):
     id: str = ""
     """The delivery's id or the batch's, which is the same on every attempt."""
     type: str = ""
@@ -131,8 +132,7 @@ class Message:
             self.headers = self.sign_again()
 
 
-@dataclass(slots=True, kw_only=True)
-class Outcome:
+class Outcome(msgspec.Struct, kw_only=True):
     """What became of one message. From a `Destination`, it was delivered unless there is a `cause`."""
 
     status_code: int | None = None

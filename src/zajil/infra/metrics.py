@@ -1,11 +1,17 @@
 """The Prometheus metrics. No label holds a customer's data, or gains values as customers are added."""
 
-from collections.abc import Awaitable, Callable
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from math import inf
+from operator import add
 from typing import Any, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, disable_created_metrics
+from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
+from zajil.core.clock import SECOND, Micros
 from zajil.core.deliveries import AttemptCause
 from zajil.core.errors import Overloaded, Unavailable
 
@@ -22,6 +28,26 @@ DATABASE_GAUGES = frozenset(
     }
 )
 """Gauges that are the same whichever process reads them, and so must not be added up."""
+
+
+class Histogram(Collector):
+    """It takes many durations at once. The library's takes two locks for each, and every attempt has three."""
+
+    def __init__(self, name: str, help: str, *, buckets: Sequence[float], registry: CollectorRegistry) -> None:
+        self._name, self._help, self._bounds = name, help, (*buckets, inf)
+        # These two are replaced together, since another thread may be collecting them.
+        self._counts_and_sum: tuple[list[int], Micros] = [0] * len(self._bounds), 0
+        registry.register(self)
+
+    def observe(self, durations: Sequence[Micros]) -> None:
+        ascending, (counts, total) = sorted(durations), self._counts_and_sum
+        within = [bisect_right(ascending, bound * SECOND) for bound in self._bounds]
+        self._counts_and_sum = list(map(add, counts, within)), total + sum(ascending)
+
+    def collect(self) -> Iterator[HistogramMetricFamily]:
+        counts, total = self._counts_and_sum
+        buckets = list(zip(map(floatToGoString, self._bounds), counts, strict=True))
+        yield HistogramMetricFamily(self._name, self._help, buckets=buckets, sum_value=total / SECOND)
 
 
 class Metrics:

@@ -14,6 +14,8 @@ WEIGHT_PER_ROUND = 12
 # When other work makes the iterations long, this much weight still starts each second. It costs little of that time.
 _WEIGHT_PER_SECOND = 400
 _MOST_EXTRA = 96
+# This many attempts keep the loop busy for about as long as a commit takes.
+_ENOUGH_WAITING = 2 * WEIGHT_PER_ROUND
 
 
 class Starts:
@@ -31,6 +33,10 @@ class Starts:
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._queue.push(tenant, (turn, weight))
         return turn
+
+    def has_enough_waiting(self, tenant: Hashable) -> bool:
+        """Whether giving this tenant more to start would only lengthen its queue."""
+        return len(self._queue.queues.get(tenant, ())) > _ENOUGH_WAITING
 
     def allow_more(self, weight: int) -> None:
         """Raise the limit once. Each accepted event does, so that a flood of publishing cannot starve sending."""

@@ -213,3 +213,31 @@ async def test_the_log_shows_each_attempt_of_a_batched_delivery_in_the_version_t
     assert [(it["version"], it["data"]) for it in sent] == [(1, shaped(1)), (2, shaped(2))]
     logged = await zajil.get(f"/deliveries/{delivery['id']}")
     assert [json.loads(it["request_body"] or logged["request_body"]) for it in logged["attempts"]] == [*sent, single]
+
+
+async def test_tags_follow_a_field_that_a_new_version_has_moved(zajil):
+    await add_versions(zajil, 3)
+    await zajil.patch(PATH, tags_from=["data.amount"])
+    moved = await zajil.publish(TYPE, shaped(3, 17), version=3)
+    broken = await zajil.publish(TYPE, {"total": None}, version=2)
+
+    assert [it["id"] for it in (await zajil.get(EVENTS, tag="17"))["data"]] == [moved["id"]]
+    assert (await zajil.get(f"/events/{broken['id']}"))["tags"] == ["zajil.tags_incomplete"]
+
+
+async def test_a_test_event_is_tagged_from_its_data(zajil, receiver):
+    await add_versions(zajil)
+    await zajil.patch(PATH, tags_from=["data.amount"])
+    await add_endpoint(zajil, receiver, "tested")
+    await zajil.post("/endpoints/tested/test", type=TYPE, data=shaped(1, 17))
+
+    assert [it["tags"] for it in (await zajil.get(EVENTS, tag="17"))["data"]] == [["17"]]
+
+
+async def test_a_backfill_names_the_event_whose_downgrade_fails(zajil, receiver):
+    await add_versions(zajil)
+    broken = await zajil.publish(TYPE, {"total": None}, version=2)
+    await add_endpoint(zajil, receiver, "late")
+
+    response = await zajil.http.post("/endpoints/late/backfill", json={"since": "2000-01-01T00:00:00Z"})
+    assert refusal(response)[1] == "downgrade_failed" and broken["id"] in response.json()["detail"]

@@ -291,3 +291,17 @@ async def test_an_accounts_own_test_does_not_show_that_a_name_is_private(zajil, 
     assert hidden.status_code == 404
     usage = (await zajil.get("/accounts/acme/usage", key=owner))["data"]
     assert [sum(it[count] for it in usage) for count in ("events", "attempts")] == [1, 1]
+
+
+async def test_nor_does_its_own_test_that_is_polled_or_cancelled(zajil):
+    await add_type(zajil)
+    owner = await new_key(zajil, "owner")
+    await zajil.post("/accounts/acme/endpoints", id="polled", kind="polling")
+    await zajil.call("POST", "/endpoints/polled/test", {"type": TYPE, "data": 1}, key=owner)
+    [polled] = (await zajil.post("/endpoints/polled/poll", wait_seconds=0))["data"]
+    await zajil.post("/endpoints/polled/ack", delivered=[polled["receipt"]])
+    waiting = await zajil.call("POST", "/endpoints/polled/test", {"type": TYPE, "data": 2}, key=owner)
+    await zajil.post(f"/deliveries/{waiting['delivery_id']}/cancel")
+
+    usage = (await zajil.get("/accounts/acme/usage", key=owner))["data"]
+    assert [sum(it[count] for it in usage) for count in ("events", "attempts", "delivered", "dead")] == [2, 1, 1, 1]

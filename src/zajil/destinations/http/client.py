@@ -1,6 +1,6 @@
 """Make one HTTP request: real TLS, one wall-clock deadline, no redirects, a bounded reply."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
@@ -67,11 +67,11 @@ class HttpClient:
         self._exchanges = Exchanges(on_disturbed=self._drop_idle)
         self._pool = Pool(idle_sockets, close=self._exchanges.close)
 
-    async def send(self, message: Message) -> Outcome:
+    def send(self, message: Message) -> Coroutine[None, None, Outcome]:
         ends_at = monotonic() + message.deadline / SECOND
         if message.oauth2:
-            return await self._tokens.send(message, message.oauth2, ends_at)
-        return await self._send_by(message, ends_at)
+            return self._tokens.send(message, message.oauth2, ends_at)
+        return self._send_by(message, ends_at)
 
     async def _send_by(self, message: Message, ends_at: float) -> Outcome:
         url = message.url

@@ -12,6 +12,7 @@ from collections.abc import Callable
 import pycurl
 
 from zajil.destinations.http.connection import E_TOO_LARGE, NO_SOCKET, Connection, Ending
+from zajil.destinations.http.deadlines import Deadlines
 
 TIMED_OUT = Ending(pycurl.E_OPERATION_TIMEDOUT)
 ENDLESS = Ending(-1)
@@ -35,6 +36,7 @@ class Exchanges:
         self._watched: dict[int, int] = {}
         # Sockets that libcurl has let go of, and may have closed. Each is kept or unwatched before the loop runs on.
         self._released: set[int] = set()
+        self._deadlines = Deadlines[Connection](lambda connection: self._abort(connection, TIMED_OUT))
         self._timeouts_asked: list[int] = []
         self._timer: asyncio.TimerHandle | None = None
         # It also holds the parsed authorities and the TLS sessions, for all connections.
@@ -48,7 +50,7 @@ class Exchanges:
         """Send the request that is loaded, and read the reply. Return `None` if that ended well."""
         ended: asyncio.Future[Ending | None] = self._loop.create_future()
         connection.ended = ended
-        deadline = self._loop.call_later(seconds, self._abort, connection, TIMED_OUT)
+        deadline = self._deadlines.add(connection, seconds)
         if not self._starting:
             self._loop.call_soon(self._start)
         self._starting[connection] = None
@@ -58,7 +60,7 @@ class Exchanges:
             self._abort(connection, TIMED_OUT)
             raise
         finally:
-            deadline.cancel()
+            self._deadlines.remove(connection, deadline)
             connection.ended = None
 
     def opened(self, connection: Connection, socket: int) -> None:

@@ -52,7 +52,7 @@ class AttemptRunner:
                 it for it, made in zip(deliveries, prepared, strict=True) if not isinstance(made, Result | Later)
             ]
             # If it has missed its send time, it would make a burst with the ones that follow it.
-            if not deliveries or (endpoint.settings.max_requests_per_second and clock.now() > send_at + HORIZON):
+            if not deliveries or (endpoint.has_rate_limit and clock.now() > send_at + HORIZON):
                 return ended
 
         attempts: Sequence[Attempt] = ()

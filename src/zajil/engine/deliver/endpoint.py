@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from zajil.core.batches import LARGEST_BATCH, Grouping
 from zajil.core.clock import SECOND, Micros
-from zajil.core.endpoint_settings import Settings
+from zajil.core.endpoint_settings import Batch
 from zajil.core.errors import Invalid
 from zajil.core.profiles import Profile
 from zajil.core.secrets import Secret, usable
 from zajil.core.urls import origin
-from zajil.db.endpoint_settings import StoredCredentials, settings_in
+from zajil.db.endpoint_settings import StoredCredentials
 from zajil.destinations.base import OAuth2, Target, Tls
 from zajil.destinations.kinds import KINDS, load
 from zajil.engine.deliver.redaction import Redactor
@@ -58,10 +58,12 @@ class Endpoint(_HasDict):
     max_concurrency: int | None
     secrets: Sequence[Secret]
     transformation: str | None
-    stored: Mapping[str, Any]
-    """What `settings` is decoded from."""
-    sealed: Mapping[str, bytes]
-    """What `credentials` is decrypted from."""
+    all_accounts: bool = False
+    has_rate_limit: bool = False
+    batch: Batch | None = None
+    destination: Mapping[str, Any] | None = None
+    allowed_source_ips: Sequence[str] = ()
+    credentials: StoredCredentials
     request_bytes: int
     """What its own headers add to each request in flight."""
     stored_bytes: int
@@ -76,23 +78,11 @@ class Endpoint(_HasDict):
             2_000 + self.stored_bytes + 2 * self.request_bytes + 4 * sum(len(secret.sealed) for secret in self.secrets)
         )
 
-    @cached_property
-    def settings(self) -> Settings:
-        return Settings.model_construct(**settings_in(self.stored))
-
-    @cached_property
-    def credentials(self) -> StoredCredentials:
-        return StoredCredentials(self.sealed, self.vault)
-
     @property
     def variables(self) -> dict[str, str]:
         return self.credentials.variables
 
-    @cached_property
-    def all_accounts(self) -> bool:
-        return bool(self.stored.get("all_accounts"))
-
-    @cached_property
+    @property
     def sends_envelopes(self) -> bool:
         """Whether its bodies are its profile's envelopes, with no transformation or passthrough."""
         return not (self.transformation or self.profile.passes_through)
@@ -100,12 +90,12 @@ class Endpoint(_HasDict):
     @property
     def has_batches(self) -> bool:
         """Whether its messages are batches, even those of one event."""
-        return "batch" in self.stored
+        return self.batch is not None
 
     @cached_property
     def grouping(self) -> Grouping | None:
         """`None` if each delivery has a request of its own."""
-        if self.has_batches and (batch := self.settings.batch):
+        if batch := self.batch:
             most_bytes = min(self.max_body_bytes, LARGEST_BATCH)
             return Grouping(batch.max_events, most_bytes, round(batch.max_wait_seconds * SECOND))
         # Where the kind's library is missing, each attempt fails and says so.
@@ -137,7 +127,7 @@ class Endpoint(_HasDict):
         place = login = None
         parts, key = self.credentials.credentials or {}, b""
         if self.kind in KINDS:
-            kind, destination = load(self.kind), self.settings.destination or {}
+            kind, destination = load(self.kind), self.destination or {}
             identity = [self.key, self.internal, destination, parts]
             key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
             # As with its other settings, what was stored under other limits is still used.
@@ -156,12 +146,8 @@ class Endpoint(_HasDict):
         )
 
     @cached_property
-    def secret_texts(self) -> dict[int, str]:
-        return {secret.number: self.vault.open(secret.sealed) for secret in self.secrets}
-
-    @cached_property
     def keys(self) -> dict[int, bytes]:
-        return {number: self.profile.scheme.key(text) for number, text in self.secret_texts.items()}
+        return {it.number: self.profile.scheme.key(self.vault.open(it.sealed)) for it in self.secrets}
 
     @cached_property
     def redactor(self) -> Redactor:
@@ -171,10 +157,13 @@ class Endpoint(_HasDict):
     def never_logged(self) -> list[str]:
         """Its secrets, apart from its headers."""
         login = self.credentials.credentials or {}
-        return [*self.secret_texts.values(), *(value for name, value in login.items() if name != "external_id")]
+        signing = (self.vault.open(secret.sealed) for secret in self.secrets)
+        return [*signing, *(value for name, value in login.items() if name != "external_id")]
 
     def signing(self, fallback_secret: int | None, *, now: Micros) -> Signing:
         """Choose the secrets for an attempt. If the one to fall back on has ended, the next older is used."""
+        if len(self.secrets) == 1 and self.secrets[0].expires_at is None:
+            return Signing(self.secrets)
         valid = usable(self.secrets, now=now)
         if fallback_secret == CURRENT_AGAIN:
             return Signing(valid)

@@ -17,7 +17,7 @@ from zajil.infra.crypto import Vault
 from zajil.infra.logs import log
 
 CACHED_BYTES = 32 * 2**20
-MOST_CACHED = 3_500
+MOST_CACHED = 3_200
 """An entry takes kilobytes once it has been used. Endpoints that are sent to less often are read again in batches."""
 _SMALL_BYTES = 32 * 2**10
 _LARGE_AT_ONCE = 4

@@ -6,7 +6,7 @@ from typing import Protocol
 from zajil.core.errors import Conflict
 from zajil.core.profiles import Profile, Profiles, new_secret
 from zajil.core.secrets import Secret
-from zajil.db.endpoint_settings import to_sealed
+from zajil.db.endpoint_settings import StoredCredentials, to_sealed
 from zajil.engine.deliver.endpoint import Endpoint
 from zajil.infra.crypto import Vault
 from zajil.infra.sandbox.javascript.limits import MAX_BODY
@@ -23,6 +23,7 @@ def imagined_endpoint(
     all_accounts: bool = False,
 ) -> Endpoint:
     """One that is not stored, for a preview. It has a throwaway secret, and takes the largest body that any may."""
+    sealed = {name: it.sealed for name, it in to_sealed({"variables": variables}, vault).items()}
     return Endpoint(
         key=0,
         account_key=0,
@@ -36,8 +37,8 @@ def imagined_endpoint(
         max_concurrency=None,
         secrets=[Secret(1, vault.seal(new_secret(profile.secret_form)), None)],
         transformation=transformation,
-        stored={"transformation": transformation, "all_accounts": all_accounts},
-        sealed={name: it.sealed for name, it in to_sealed({"variables": variables}, vault).items()},
+        all_accounts=all_accounts,
+        credentials=StoredCredentials(sealed, vault),
         request_bytes=0,
         stored_bytes=0,
         vault=vault,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -20,12 +21,22 @@ from zajil.journal import Journal, notices
 _LOOKED_AT_ONCE = 100
 
 
-def save_and_announce(
-    conn: Connection, journal: Journal, endpoint: Endpoint, before: Outage, after: Outage, said: Sequence[Announcement]
-) -> None:
-    """Call this with the endpoint's health locked."""
-    if after != before:
-        stored_health.save_outage(conn, endpoint.id, after)
+class OutageChange(NamedTuple):
+    endpoint: Endpoint
+    before: Outage
+    after: Outage
+    announcements: Sequence[Announcement]
+
+
+def save_and_announce(conn: Connection, journal: Journal, changes: Sequence[OutageChange]) -> None:
+    """Call this with the endpoints' health locked."""
+    stored_health.save_outages(conn, {it.endpoint.id: it.after for it in changes if it.after != it.before})
+    for change in changes:
+        _announce(conn, journal, change)
+
+
+def _announce(conn: Connection, journal: Journal, change: OutageChange) -> None:
+    endpoint, before, after, said = change
     about, has_recovered = (conn, endpoint.account_id, endpoint.id), False
     for kind, outage, count in said:
         since = outage.since or journal.clock.now()
@@ -69,7 +80,9 @@ class OutageWatch:
 
     def _judge(self, conn: Connection, unpolled_since: dict[str, Micros | None], now: Micros) -> None:
         locked = stored_health.lock_unless_steady(conn, dict.fromkeys(unpolled_since))
+        changes = []
         for id, endpoint in load_endpoints(conn, locked, self.profiles, self.vault).items():
             _, health, before = locked[id]
             found = outages.while_quiet(before, health, endpoint.profile, now=now, unpolled_since=unpolled_since[id])
-            save_and_announce(conn, self.journal, endpoint, before, *found)
+            changes.append(OutageChange(endpoint, before, *found))
+        save_and_announce(conn, self.journal, changes)

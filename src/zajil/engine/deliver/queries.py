@@ -10,13 +10,13 @@ from sqlalchemy import JSON, Connection, Text, bindparam, cast, delete, func, in
 from zajil.core.clock import Micros
 from zajil.core.profiles import LARGEST_BODY, Profiles
 from zajil.core.secrets import Secret
-from zajil.db.endpoint_settings import IN_COLUMNS, WITH_REVISIONS, stored_settings
+from zajil.db.endpoint_settings import IN_COLUMNS, WITH_REVISIONS, StoredCredentials, settings_in, stored_settings
 from zajil.db.tables import accounts, endpoint_credentials, endpoint_revisions, endpoints, secrets
 from zajil.engine.deliver.endpoint import Endpoint
 from zajil.engine.deliver.unknown import first_unknown
 from zajil.infra.crypto import Vault
 
-# JSON stays text until `Endpoint.settings` decodes it. Decoded here, one damaged value would fail the whole claim.
+# JSON stays text, since one damaged value would otherwise fail the whole claim.
 _SETTINGS = (cast(it, Text).label(it.name) if isinstance(it.type, JSON) else it for it in endpoints.c[IN_COLUMNS])
 # One statement reads the URL and the credentials, so a change cannot pair new credentials with the old URL.
 _ENDPOINTS = (
@@ -31,6 +31,7 @@ _its = endpoint_credentials.alias("its")
 _CREDENTIALS_SIZE = select(func.sum(func.length(_its.c.sealed))).where(_its.c.endpoint_id == endpoints.c.id)
 _SIZE = func.length(endpoint_revisions.c.settings) + func.coalesce(_CREDENTIALS_SIZE.scalar_subquery(), 0)
 _SMALL_ENDPOINTS = _ENDPOINTS.where(bindparam("most_bytes") >= _SIZE)
+_DECODED = ("batch", "destination", "allowed_source_ips")
 _IS_EARLIER = secrets.c.expires_at.is_not(None)
 
 
@@ -58,7 +59,7 @@ def load_endpoints(
             credentials[row.id][row.name] = row.sealed
     # Secrets are read after the version that labels them, so they may be newer than it, but never older.
     own_secrets = of_endpoints(conn, list(rows))
-    found = {}
+    found, no_credentials = {}, StoredCredentials({}, vault)
     for id, row in rows.items():
         sealed = credentials[id]
         try:
@@ -85,8 +86,10 @@ def load_endpoints(
             max_concurrency=row.max_concurrency,
             secrets=[Secret(0, row.automation_secret, None)] if profile.secret_per_account else own_secrets[id],
             transformation=stored.get("transformation"),
-            stored=stored,
-            sealed=sealed,
+            all_accounts=bool(stored.get("all_accounts")),
+            has_rate_limit=bool(stored.get("max_requests_per_second")),
+            **settings_in({name: stored[name] for name in _DECODED if name in stored}),
+            credentials=StoredCredentials(sealed, vault) if sealed else no_credentials,
             request_bytes=2 * len(sealed.get("headers", b"")) + len(sealed.get("variables", b"")),
             stored_bytes=sum(len(value) for value in row if isinstance(value, str)) + sum(map(len, sealed.values())),
             vault=vault,

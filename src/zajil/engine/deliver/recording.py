@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from zajil.core import health, outages
-from zajil.core.clock import SECOND, Clock, Micros
+from zajil.core.clock import Clock, Micros
 from zajil.core.deliveries import Attempt, Delivery
 from zajil.core.events import OWN_PREFIX
 from zajil.core.health import DisabledReason, Health
-from zajil.core.outages import Outage
 from zajil.core.retry import RetryDecision
 from zajil.core.roles import ZAJIL
 from zajil.engine.deliver import queries
 from zajil.engine.deliver.endpoint import CURRENT_AGAIN, Endpoint
-from zajil.engine.deliver.outages import save_and_announce
+from zajil.engine.deliver.outages import OutageChange, save_and_announce
 from zajil.engine.queue import health as stored_health
 from zajil.engine.queue import leases
+from zajil.engine.queue.health import Locked
 from zajil.engine.queue.leases import Result
 from zajil.infra.logs import log
 from zajil.infra.metrics import Metrics
@@ -65,15 +65,19 @@ class Recorder:
                 if result.decision.status != "skipped" and result.attempt.id not in outdated:
                     attempted[result.delivery.endpoint_id].append(result)
             # The admins of an endpoint that has just been disabled need no notice of its outage as well.
-            for id in sorted(healths.keys() - self._update_health(conn, endpoints, healths, attempted)):
-                outage = locked[id].outage
-                if all_succeeded_at[id] is None or outage.is_changed_by_a_success:
-                    self._update_outage(conn, endpoints[id], healths[id], outage, attempted[id])
+            changes = [
+                _outage_after(endpoints[id], locked[id], attempted[id])
+                for id in sorted(healths.keys() - self._update_health(conn, endpoints, healths, attempted))
+                if all_succeeded_at[id] is None or locked[id].outage.is_changed_by_a_success
+            ]
+            save_and_announce(conn, self.journal, changes)
         self.journal.deliveries_died(conn, [_dead_letter(it) for it in held if it.decision.status == "dead"])
         return held
 
     def report(self, results: Sequence[Result]) -> None:
         """Count, log and trace attempts. A transaction may run twice, so this is called outside it."""
+        if not results:
+            return
         metrics = self.metrics
         if self.tracing is not None:
             for delivery, attempt, decision in results:
@@ -81,14 +85,17 @@ class Recorder:
         results = [result for result in results if result.decision.status != "skipped"]
         for cause, count in Counter(result.attempt.cause for result in results).items():
             metrics.attempts[cause].inc(count)
+        metrics.attempt_seconds.observe([it.ended_at - it.started_at for _, it, _ in results])
+        metrics.first_attempt_seconds.observe(
+            [max(0, it.started_at - delivery.queued_at) for delivery, it, _ in results if it.number == 1]
+        )
+        metrics.latency_seconds.observe(
+            [it.ended_at - delivery.queued_at for delivery, it, _ in results if not it.cause]
+        )
         logs_successes = log.is_enabled_for(logging.DEBUG)
         for delivery, attempt, decision in results:
             cause, status_code = attempt.cause, attempt.status_code
-            metrics.attempt_seconds.observe((attempt.ended_at - attempt.started_at) / SECOND)
-            if attempt.number == 1:
-                metrics.first_attempt_seconds.observe(max(0, attempt.started_at - delivery.queued_at) / SECOND)
             if cause is None:
-                metrics.latency_seconds.observe((attempt.ended_at - delivery.queued_at) / SECOND)
                 if logs_successes:
                     log.debug("delivered", **_ids(delivery, attempt))
             elif decision.status == "dead":
@@ -131,13 +138,10 @@ class Recorder:
         if not last.delivery.event.type.startswith(OWN_PREFIX):
             self.journal.endpoint_disabled(conn, endpoint.account_id, endpoint.id, reason)
 
-    def _update_outage(
-        self, conn: Connection, endpoint: Endpoint, health_before: Health, before: Outage, results: Sequence[Result]
-    ) -> None:
-        """Begin, announce or end the endpoint's outage, as these results require."""
-        made = ((it.attempt, it.delivery.event.type, it.decision.status == "dead") for it in results)
-        found = outages.after(before, health_before, made, endpoint.profile)
-        save_and_announce(conn, self.journal, endpoint, before, *found)
+
+def _outage_after(endpoint: Endpoint, before: Locked, results: Sequence[Result]) -> OutageChange:
+    made = ((it.attempt, it.delivery.event.type, it.decision.status == "dead") for it in results)
+    return OutageChange(endpoint, before.outage, *outages.after(before.outage, before.health, made, endpoint.profile))
 
 
 def _with_fall_backs(conn: Connection, ended: Sequence[tuple[Endpoint, Result]]) -> list[Result]:

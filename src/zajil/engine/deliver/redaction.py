@@ -7,6 +7,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, groupby
 from urllib.parse import quote, quote_plus
 
@@ -61,19 +62,14 @@ class Redactor:
             body = body.replace(secret, MASK.encode())
         return body[:KEPT_BYTES]
 
-    def _needs_no_change(self, texts: Sequence[str]) -> bool:
-        whole = "".join(texts)
-        if self._short or len(whole) > KEPT_BYTES or not whole.isprintable():
-            return False
-        return not any(map(whole.__contains__, self._secrets_within(max(map(len, texts), default=0))))
-
     def headers(self, headers: Sequence[tuple[str, str]]) -> dict[str, str]:
-        kept = {name.lower(): value for name, value in headers}
         # Most replies are kept as they came, and one look at the whole costs a third of a look at each header.
-        is_plain = len(kept) == len(headers) and "set-cookie" not in kept and "retry-after" not in kept
-        if is_plain and self._needs_no_change(list(chain.from_iterable(headers))):
-            return kept
-        kept, room = {}, KEPT_BYTES
+        if not self._short and (plain := _as_plain(tuple(headers))):
+            by_name, whole, longest = plain
+            if not any(map(whole.__contains__, self._secrets_within(longest))):
+                return by_name.copy()
+        kept: dict[str, str] = {}
+        room = KEPT_BYTES
         # Retry-After explains the schedule to whoever reads the log, so no other header may crowd it out.
         for name, value in sorted(headers, key=lambda header: header[0].lower() != "retry-after"):
             if (size := len(name) + len(value)) <= room:
@@ -83,6 +79,18 @@ class Redactor:
                 value = MASK if name == "set-cookie" or self._short.get(name) == value else self.text(value)
                 kept[name] = f"{kept[name]}, {value}" if name in kept else value
         return kept
+
+
+# A receiver usually gives the same headers for a second at a time.
+@lru_cache(maxsize=16)
+def _as_plain(headers: tuple[tuple[str, str], ...]) -> tuple[dict[str, str], str, int] | None:
+    """If only a secret could change them, return them by name, all their text, and the length of the longest part."""
+    by_name, texts = {name.lower(): value for name, value in headers}, list(chain.from_iterable(headers))
+    if len(by_name) < len(headers) or "set-cookie" in by_name or "retry-after" in by_name:
+        return None
+    whole = "".join(texts)
+    is_storable = len(whole) <= KEPT_BYTES and whole.isprintable()
+    return (by_name, whole, max(map(len, texts), default=0)) if is_storable else None
 
 
 def _after_its_name(name: str, value: str) -> str:

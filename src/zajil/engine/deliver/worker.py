@@ -282,9 +282,8 @@ class Dispatcher:
                 self._backlogs.wake_at((accounts[id], id), self._clock.now() + _WITHOUT_ROOM_FOR)
 
     def _start(self, lease: Lease) -> None:
-        task = asyncio.create_task(self._run_attempt(lease))
-        self._in_flight.add(task)
-        task.add_done_callback(self._in_flight.discard)
+        # The task removes itself, since a callback for that would cost a step of the loop.
+        self._in_flight.add(asyncio.get_running_loop().create_task(self._run_attempt(lease)))
 
     async def _run_attempt(self, lease: Lease) -> None:
         results: list[Result] = []
@@ -301,6 +300,7 @@ class Dispatcher:
             log.exception("attempt has no outcome", delivery_id=lease.deliveries[0].id)
             self._to_abandon += lease.deliveries
         finally:
+            self._in_flight.discard(asyncio.current_task())
             self._capacity.release(lease.endpoint.account_id, lease.endpoint.id, lease.reserved_bytes)
             if self._cycle_is_due.is_set() or not self._can_wait(lease, results):
                 self._cycle_is_due.set()
@@ -310,7 +310,12 @@ class Dispatcher:
 
     def _can_wait(self, lease: Lease, results: list[Result]) -> bool:
         """Whether these are successes that hold up no other delivery, and keep no large body in memory."""
-        if self._backlogs.ready or lease.endpoint.id in self._backlogs or lease.reserved_bytes > SMALL_BODY:
+        endpoint = lease.endpoint
+        # While its endpoint has claimed deliveries that are yet to start, the next would gain nothing from this slot.
+        is_supplied = endpoint.id in self._capacity.by_endpoint and self.starts.has_enough_waiting(endpoint.account_id)
+        if lease.reserved_bytes > SMALL_BODY or (
+            not is_supplied and (self._backlogs.ready or endpoint.id in self._backlogs)
+        ):
             return False
         for delivery, attempt, _ in results:
             if attempt.cause or attempt.answer.gone or delivery.ordering_key is not None:

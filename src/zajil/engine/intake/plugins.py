@@ -47,7 +47,7 @@ class PluginInbox:
         try:
             if (sender := await self._lookups.submit(endpoint_id)) is None:
                 raise NotFound("No enabled endpoint with the rolchat profile has this id. Check the id.")
-            async with arrival.admit(sender.account_id, sender.settings.allowed_source_ips) as request:
+            async with arrival.admit(sender.account_id, sender.allowed_source_ips) as request:
                 await self._take(sender, request)
         except (Refusal, ZajilError) as refusal:
             self.metrics.inbound_refusals.labels("plugin", refusal.status).inc()
@@ -55,7 +55,7 @@ class PluginInbox:
 
     async def _take(self, sender: Endpoint, request: Request) -> None:
         now, wall, scheme = self.clock.now(), self.clock.wall(), sender.profile.scheme
-        secrets = [sender.secret_texts[secret.number] for secret in usable(sender.secrets, now=now)]
+        secrets = [self.vault.open(secret.sealed) for secret in usable(sender.secrets, now=now)]
         nonce = await work_on(request, lambda: plugin.authenticate(scheme, request, secrets, now=wall))
         if nonce and not await self._nonces.submit((sender.account_id, f"nonce:{sender.id}:{nonce}")):
             reason = f"{scheme.nonce_header} was used before. Send a new one with every request, retries included."

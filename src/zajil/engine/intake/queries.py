@@ -1,9 +1,10 @@
 """The outbox, where an application that shares the database leaves events. Only PostgreSQL can be shared."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from sqlalchemy import Connection, Table, case, delete, func, literal_column, select, text
+from sqlalchemy import Connection, Table, TextClause, case, delete, func, literal_column, select, text
 
 from zajil.core.clock import Micros
 from zajil.db.engines.dialect import Bulk
@@ -42,7 +43,12 @@ def lock(conn: Connection) -> None:
 
 
 def oldest(conn: Connection, *, largest: int) -> list[Row]:
-    return list(map(Row._make, conn.execute(text(oldest_rows(largest=largest)))))
+    return list(map(Row._make, conn.execute(_oldest(largest))))
+
+
+@cache
+def _oldest(largest: int) -> TextClause:
+    return text(oldest_rows(largest=largest))
 
 
 def oldest_age(conn: Connection) -> Micros:

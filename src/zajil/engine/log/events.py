@@ -129,7 +129,15 @@ WITHOUT_DATA = select(
 )
 
 
-def insert(conn: Connection, account_id: str, event: Event, *, delivery_count: int, is_own_test: bool = False) -> None:
+def insert(
+    conn: Connection,
+    account_id: str,
+    event: Event,
+    *,
+    delivery_count: int,
+    is_own_test: bool = False,
+    tags: Sequence[str] = (),
+) -> None:
     """For an event that was not routed, such as a test. It is never backfilled."""
     id, at, size = pack_id(event.id), event.occurred_at, len(event.data)
     _INSERT_TARGETED.run(conn, [EventRow(id, account_id, event.type, None, None, at, at, None, delivery_count, size)])
@@ -138,6 +146,9 @@ def insert(conn: Connection, account_id: str, event: Event, *, delivery_count: i
         conn.execute(update(events).where(events.c.id == event.id).values(version=event.version))
     if is_own_test:
         conn.execute(update(events).where(events.c.id == event.id).values(own_test=True))
+    if tags:
+        conn.execute(update(events).where(events.c.id == event.id).values(tags_json=json.dumps(tags)))
+        INSERT_LABELS.run(conn, [(account_id, label, id) for label in labels((), tags)])
 
 
 def tag_label(tag: str) -> str:

@@ -83,9 +83,11 @@ def pack(attempt: Attempt, event_id: str) -> tuple[bytes, Template | None]:
 
 def _pack(attempt: Attempt, event_id: str) -> tuple[bytes, Template | None]:
     if attempt.is_in_envelope:
-        # A timing that does not fit in four bytes sends it to the plain format.
-        with suppress(struct.error):
+        try:
             return _pack_templated(attempt, event_id)
+        except struct.error:
+            # A timing that does not fit in four bytes sends it to the plain format.
+            pass
     texts = (
         attempt.method,
         attempt.url,
@@ -169,7 +171,7 @@ def _compact(value: str) -> tuple[_Kind, str, bytes]:
     return ("base64", prefix, a2b_base64(base64)) if base64 else ("hex", prefix, bytes.fromhex(hex))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _template(method: str, url: str, slots: tuple[_Slot, ...]) -> Template:
     content = to_json((method, url, slots))
     return Template(hashlib.blake2b(content, digest_size=_HASH_BYTES).digest(), content.decode())

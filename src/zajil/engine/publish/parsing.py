@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from zajil.core import rawjson
 from zajil.core.clock import from_datetime
 from zajil.core.errors import Invalid, NotFound
+from zajil.core.forms import Token
 from zajil.core.ids import CHOSEN_ID_PATTERN
 from zajil.core.matching import Group
 from zajil.core.rawjson import Node, Raw
@@ -32,6 +33,12 @@ _MAX_ATTRIBUTES = 30 * MAX_BATCH
 _IS_AN_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[")
 # No attribute's name may hold an underscore. Ignoring one of these could send an event to the wrong endpoints.
 _NOT_ATTRIBUTES = frozenset(name for name in (*KeyedEvent.model_fields, "account_id") if "_" in name)
+
+_KEY = TypeAdapter[str | None](Token | None)
+# These members' values repeat from event to event.
+_RECURRING = frozenset({"type", "data", "version", "group_id"})
+_FORMS_KEPT, _LONGEST_KEPT = 256, 256
+_recent_forms: dict[tuple[tuple[str, str], ...], models.NewEvent] = {}
 
 _Path: TypeAlias = tuple[str | int, ...]
 
@@ -53,9 +60,10 @@ def prepare_event(actor: Actor, account_id: str, body: bytes, idempotency_key: s
             return PublishRequest(account_id, [_read_cloud_event(event, (), account_id)])
         if "idempotency_key" in event:
             raise Invalid("For one event, send it as the Idempotency-Key header.", field="idempotency_key")
-        if idempotency_key is not None:
-            event["idempotency_key"] = Raw(json.dumps(idempotency_key))
-    return PublishRequest(account_id, [read_event(event)])
+    new = read_event(event)
+    if idempotency_key is not None:
+        new.idempotency_key = _checked_key(idempotency_key, ())
+    return PublishRequest(account_id, [new])
 
 
 def prepare_binary_cloud_event(
@@ -122,7 +130,7 @@ def _not_a_batch() -> Invalid:
 
 def _split(body: bytes, *, depth: int, max_items: int = _MAX_ITEMS) -> Node:
     try:
-        return rawjson.split(body.decode("utf-8-sig"), depth=depth, max_items=max_items)
+        return rawjson.split(body.decode().removeprefix("\ufeff"), depth=depth, max_items=max_items)
     except UnicodeDecodeError as error:
         raise Invalid(
             f"The body is not UTF-8, at byte {error.start}. Encode it as UTF-8.", code="invalid_json"
@@ -146,21 +154,18 @@ def read_event(event: Node, *, under: _Path = (), account_id: str | None = None)
     event = _members_of(event, under)
     if "specversion" in event:
         return _read_cloud_event(event, under, account_id)
-    fields = {name: value if name == "data" else parse_field(value, (*under, name)) for name, value in event.items()}
-    try:
-        form = KeyedEvent.model_validate(fields)
-    except ValidationError as error:
-        raise to_invalid(error.errors()[0], under=under) from None
+    form = _form_of(event, under)
     new = NewEvent(
         type=form.type,
-        data=rawjson.join(form.data).encode(),
+        data=rawjson.join(event["data"]).encode(),
         group_id=form.group_id,
         occurred_at=from_datetime(form.occurred_at) if form.occurred_at else None,
         ordering_key=form.ordering_key,
         endpoint_ids=form.endpoint_ids,
         url=form.url,
-        idempotency_key=form.idempotency_key,
     )
+    if "idempotency_key" in event:
+        new.idempotency_key = _checked_key(parse_field(event["idempotency_key"], (*under, "idempotency_key")), under)
     if form.version:
         new.version = form.version
     if form.tags:
@@ -175,6 +180,30 @@ def read_event(event: Node, *, under: _Path = (), account_id: str | None = None)
                 f"Give at most {MAX_GROUPS} groups, counting group_id.", field=field_path((*under, "group_ids"))
             )
     return new
+
+
+def _form_of(event: dict[str, Node], under: _Path) -> models.NewEvent:
+    """Check all but the data and the key. That costs as much as storing the event, so a form that recurs is kept."""
+    members = tuple(
+        [(name, "0" if name == "data" else rawjson.join(it)) for name, it in event.items() if name != "idempotency_key"]
+    )
+    if (form := _recent_forms.get(members)) is None:
+        try:
+            form = models.NewEvent.model_validate({name: parse_field(Raw(it), (*under, name)) for name, it in members})
+        except ValidationError as error:
+            raise to_invalid(error.errors()[0], under=under) from None
+        if all(name in _RECURRING and len(text) <= _LONGEST_KEPT for name, text in members):
+            if len(_recent_forms) >= _FORMS_KEPT:
+                _recent_forms.clear()
+            _recent_forms[members] = form
+    return form
+
+
+def _checked_key(given: Any, under: _Path) -> str | None:
+    try:
+        return _KEY.validate_python(given)
+    except ValidationError as error:
+        raise to_invalid(error.errors()[0], under=(*under, "idempotency_key")) from None
 
 
 def _members_of(event: Node, under: _Path) -> dict[str, Node]:

@@ -1,7 +1,7 @@
 """Give each recipient an event in its own version. This is part of routing, so downgrades commit with the event."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from zajil.core.errors import Invalid
 from zajil.core.events import Event
 from zajil.core.matching import Subscription
 from zajil.core.renderings import TransformationFailed
-from zajil.core.versions import SentVersion, title_of
+from zajil.core.tagging import INCOMPLETE, tags_in
+from zajil.core.versions import FIRST_VERSION, SentVersion, title_of
 from zajil.engine.log import payloads
 from zajil.engine.publish.catalogue import Catalogue
 from zajil.engine.publish.downgrader import Downgrader
@@ -59,6 +60,8 @@ class Versioner:
             event.in_versions = type.versions, {newest: event.data}
         data = event.in_versions[1]
         await self._downgrade(catalogue, account_id, event.type, data, min(numbers.values(), default=newest))
+        if paths := catalogue.tags_from.get(event.type):
+            await self._tag_by_older_versions(catalogue, account_id, event, data, paths)
 
         recipients, failed = list(numbers), frozenset[Subscription]()
         if event.endpoint_ids is None and any(it.filter for it in recipients):
@@ -79,6 +82,23 @@ class Versioner:
         await self.subscriptions.fresh(account_id)
         await self._downgrade(self.subscriptions.catalogue, account_id, type, data := dict(known), number)
         return data[number]
+
+    async def _tag_by_older_versions(
+        self, catalogue: Catalogue, account_id: str, event: NewEvent, data: dict[int, bytes], paths: Sequence[str]
+    ) -> None:
+        """A new version may have moved the field that a path names. Erasing must still find the event by it."""
+        tags = dict.fromkeys(event.found_tags)
+        for number in range(event.version, FIRST_VERSION, -1):
+            paths = [path for path in paths if not tags_in(data[number], [path])]
+            if not (paths and catalogue.downgrade_of(event.type, number)):
+                break
+            try:
+                await self._downgrade(catalogue, account_id, event.type, data, number - 1)
+            except Invalid:
+                tags[INCOMPLETE] = None
+                break
+            tags |= dict.fromkeys(tags_in(data[number - 1], paths))
+        event.found_tags = list(tags)
 
     async def _downgrade(
         self, catalogue: Catalogue, account_id: str, type: str, data: dict[int, bytes], oldest: int

@@ -19,7 +19,7 @@ from zajil.db.tables.deliveries import DEAD, SKIPPED
 from zajil.engine.log import attempts, payloads, places
 from zajil.engine.log import events as event_log
 from zajil.engine.log.places import IS_IN_FLIGHT, PHASE
-from zajil.engine.queue import endpoint_limits, moves, ordering, schedule, versions
+from zajil.engine.queue import endpoint_limits, moves, ordering, pings, schedule, versions
 from zajil.engine.queue.schedule import Changed
 from zajil.journal import usage
 
@@ -119,15 +119,15 @@ def give_up(
 ) -> list[Changed]:
     """Make dead letters of those that are unfinished and meet the conditions."""
     heads = ordering.lock_leaving(conn, ids)
-    choosing = schedule.changed_in(queue).add_columns(queue.c.endpoint_key).where(queue.c.id.in_(ids), *conditions)
-    dying = {pack_id(row.id): row for row in conn.execute(choosing)}
+    choosing = schedule.changed_in(queue).add_columns(queue.c.endpoint_key, pings.COUNTED_TYPE.label("counted_type"))
+    dying = {pack_id(row.id): row for row in conn.execute(choosing.where(queue.c.id.in_(ids), *conditions))}
     dialect(conn).move(conn, _GIVE_UP, [(id, id_second(id), cause, now) for id in dying])
     ordering.release_heads(conn, heads)
     entry = usage.Entry()
     for row in dying.values():
-        entry.add(usage.DEAD, row.account_id, row.type, row.endpoint_key, at=now)
+        entry.add(usage.DEAD, row.account_id, row.counted_type, row.endpoint_key, at=now)
     entry.insert(conn)
-    return [Changed._make(row[:-1])._replace(cause=cause) for row in dying.values()]
+    return [Changed._make(row[:-2])._replace(cause=cause) for row in dying.values()]
 
 
 def give_up_unless_in_flight(conn: Connection, ids: Collection[str], *, cause: Cause, now: Micros) -> list[Changed]:

@@ -20,9 +20,20 @@ _SET = Bulk(
     f"""UPDATE endpoint_health SET {", ".join(f"{field} = v.{field}" for field in Health._fields)}
     FROM v WHERE endpoint_id = v.id""",
 )
-_OUTAGE = (
-    *("outage_since", "outage_announced", "outage_noticed_at"),
-    *("own_failure_count", "own_failing_since", "has_dead_letter", "failure_cause", "failure_status_code"),
+_OUTAGE = {
+    "outage_since": "bigint",
+    "outage_announced": "boolean",
+    "outage_noticed_at": "bigint",
+    "own_failure_count": "bigint",
+    "own_failing_since": "bigint",
+    "has_dead_letter": "boolean",
+    "failure_cause": "text",
+    "failure_status_code": "bigint",
+}
+_SET_OUTAGE = Bulk(
+    {"id": "text", **_OUTAGE},
+    f"""UPDATE endpoint_health SET {", ".join(f"{column} = v.{column}" for column in _OUTAGE)}
+    FROM v WHERE endpoint_id = v.id""",
 )
 _FIRST_OF_OUTAGE = 2 + len(Health._fields)
 # An endpoint is steady if one more success would change nothing in its row.
@@ -42,7 +53,7 @@ class Locked(NamedTuple):
 def _lock_unless_steady(sql: Dialect) -> Bulk:
     return Bulk(
         {"id": "text", "all_succeeded_at": "bigint"},
-        f"""SELECT e.id, coalesce(h.since_revision, 0), {", ".join(Health._fields + _OUTAGE)}
+        f"""SELECT e.id, coalesce(h.since_revision, 0), {", ".join((*Health._fields, *_OUTAGE))}
         FROM v CROSS JOIN endpoints e CROSS JOIN endpoint_health h
         WHERE e.id = v.id AND h.endpoint_id = v.id AND e.deleted_at IS NULL AND ({_IS_STEADY}) IS NOT TRUE
         {sql.row_lock.format("h")}""",
@@ -65,9 +76,8 @@ def save(conn: Connection, healths: Mapping[str, Health]) -> None:
     _SET.run(conn, [(id, *health) for id, health in healths.items()])
 
 
-def save_outage(conn: Connection, id: str, outage: Outage) -> None:
-    its = update(endpoint_health).where(endpoint_health.c.endpoint_id == id)
-    conn.execute(its.values(dict(zip(_OUTAGE, outage, strict=True))))
+def save_outages(conn: Connection, outages: Mapping[str, Outage]) -> None:
+    _SET_OUTAGE.run(conn, [(id, *outage) for id, outage in outages.items()])
 
 
 def count_dead_unless_locked(conn: Connection, id: str, count: int, cause: Cause, *, now: Micros) -> None:

@@ -2,27 +2,25 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, case, insert, select
 
 from zajil.core.deliveries import Attempt, Delivery, Status
 from zajil.core.renderings import Rendering
 from zajil.core.retry import RetryDecision
-from zajil.db.tables import queue
+from zajil.db.tables import events, queue
 from zajil.engine.log.places import account_key
 from zajil.engine.queue import leases, renderings
 from zajil.infra.crypto import Vault
 from zajil.journal import usage
 
+_its = events.alias("tested")
+_IS_OWN = select(_its.c.own_test).where(_its.c.id == queue.c.event_id).correlate(queue).scalar_subquery()
+COUNTED_TYPE = case((queue.c.test & _IS_OWN, "ping"), else_=queue.c.type)
+"""Usage keeps a delivery's type only to hide the private ones, and an account's own test is never hidden."""
+
 
 def record(
-    conn: Connection,
-    vault: Vault,
-    delivery: Delivery,
-    rendering: Rendering | None,
-    attempt: Attempt,
-    status: Status,
-    *,
-    is_own: bool,
+    conn: Connection, vault: Vault, delivery: Delivery, rendering: Rendering | None, attempt: Attempt, status: Status
 ) -> None:
     """One that is pending waits for a poller. Any other passes through the queue, and finishes as all deliveries do."""
     delivery.lease_token = None if status == "pending" else leases.new_token(0)
@@ -43,9 +41,8 @@ def record(
             body_size=len(rendering.body) if rendering else None,
         )
     )
-    if is_own:
-        # Usage keeps a type only to hide the private ones, and an account's own test is never hidden.
-        delivery = replace(delivery, event=replace(delivery.event, type="ping"))
+    counted_as = conn.scalar(select(COUNTED_TYPE).where(queue.c.id == delivery.id))
+    delivery = replace(delivery, event=replace(delivery.event, type=str(counted_as)))
     _count_with_its_event(conn, delivery)
     if rendering:
         renderings.save(conn, vault, [(delivery, rendering)])

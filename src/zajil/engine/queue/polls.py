@@ -19,6 +19,7 @@ from zajil.db.tables import endpoints, queue
 from zajil.db.tables.columns import unindexed
 from zajil.engine.log import attempts
 from zajil.engine.queue.leases import HELD, IS_HELD, held
+from zajil.engine.queue.pings import COUNTED_TYPE
 
 
 class PollerLease(NamedTuple):
@@ -66,8 +67,9 @@ def hand_out_if_held(
 
 _PROGRESS = ("endpoint_key", "ordering_key", "seq", "attempt_count", "resume_at", "lease_token")
 _LEASES = select(
-    *queue.c[("event_id", "type", "queued_at", "due_at", "test", "step", "crashes", "manual", *_PROGRESS)],
+    *queue.c[("event_id", "queued_at", "due_at", "test", "step", "crashes", "manual", *_PROGRESS)],
     *queue.c["attempt_id", "started_at", "details"],
+    COUNTED_TYPE.label("type"),
     queue.c.id.label("delivery_id"),
     endpoints.c.account_id,
     endpoints.c.id.label("endpoint_id"),

@@ -5,7 +5,7 @@ The endpoint's health row holds the cursor, so the work survives a restart and a
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from zajil.core.clock import MINUTE, Micros
 from zajil.core.ids import first_id_at, pack_id
@@ -19,6 +19,7 @@ LOOKED_AT_ONCE = 250
 
 _ENDPOINT_ID = endpoint_health.c.endpoint_id
 _IS_RECOVERING = endpoint_health.c.recovered_at.is_not(None)
+_NEXT = select(_ENDPOINT_ID).where(_IS_RECOVERING, bindparam("after") < _ENDPOINT_ID).order_by(_ENDPOINT_ID).limit(1)
 _BRING_FORWARD = Bulk(
     {"id": "bytea", "due_at": "bigint", "resume_at": "bigint"},
     """UPDATE queue SET due_at = v.due_at, resume_at = v.resume_at, early_count = coalesce(early_count, 0) + 1
@@ -43,8 +44,7 @@ def stop(conn: Connection, endpoint_id: str) -> None:
 
 
 def next_endpoint(conn: Connection, after: str) -> str | None:
-    recovering = select(_ENDPOINT_ID).where(_IS_RECOVERING, after < _ENDPOINT_ID)
-    found: str | None = conn.scalar(recovering.order_by(_ENDPOINT_ID).limit(1))
+    found: str | None = conn.scalar(_NEXT, {"after": after})
     return found
 
 

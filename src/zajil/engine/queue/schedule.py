@@ -29,6 +29,7 @@ _REST = 50
 _DUE = (
     select(queue.c.id).where(text("phase = 'scheduled'"), queue.c.due_at <= bindparam("now")).limit(bindparam("most"))
 )
+_EARLIEST = _DUE.add_columns(queue.c.due_at).where(queue.c.due_at >= bindparam("since")).order_by(queue.c.due_at)
 _DUE_IN_ACCOUNT = _DUE.where(queue.c.account_key == bindparam("account_key")).order_by(queue.c.due_at, queue.c.id)
 _FIRST_ACCOUNT = "SELECT account_key FROM queue WHERE phase = 'scheduled' {} ORDER BY account_key LIMIT 1"
 # It hops through the index from one account to the next, so its cost does not depend on any backlog.
@@ -112,8 +113,7 @@ class Scheduler:
 
 def release_due(conn: Connection, *, now: Micros, since: Micros = 0) -> Released:
     """Queue some whose time has come. If they are too many for one pass, accounts share it."""
-    earliest = _DUE.add_columns(queue.c.due_at).where(queue.c.due_at >= since).order_by(queue.c.due_at)
-    if not (due := conn.execute(earliest, {"now": now, "most": RELEASED_AT_ONCE}).all()):
+    if not (due := conn.execute(_EARLIEST, {"now": now, "since": since, "most": RELEASED_AT_ONCE}).all()):
         return Released([], now)
     ids = _shared_among_accounts(conn, now) if len(due) == RELEASED_AT_ONCE else [row.id for row in due]
     return Released(release_if_scheduled(conn, ids, now=now), due[0].due_at)

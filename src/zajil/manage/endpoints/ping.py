@@ -14,6 +14,7 @@ from zajil.core.forms import EventType, Form
 from zajil.core.profiles import Profiles
 from zajil.core.renderings import Rendering
 from zajil.core.roles import Right
+from zajil.core.tagging import tags_in
 from zajil.core.versions import FIRST_VERSION, SentVersion
 from zajil.engine import (
     Contents,
@@ -177,7 +178,7 @@ class EndpointTester:
         except Unsendable as refusal:
             explain(attempt, refusal)
             return None, attempt, "dead"
-        if endpoint.settings.kind == "polling":
+        if endpoint.kind == "polling":
             return rendering, attempt, "pending"
         secrets = endpoint.signing(None, now=attempt.started_at).secrets[:1]
         [attempt] = await self.sender.attempt(endpoint, [delivery], secrets, [rendering])
@@ -198,6 +199,7 @@ def _record(
     lookups.endpoint(tx.conn, tx.actor.require(Right.TEST), delivery.endpoint_id)
     if status == "delivered" and endpoint.profile.retry_on_recovery:
         recoveries.begin_if_failing(tx.conn, endpoint.id, at=tx.now)
-    is_own = not tx.actor.scope.sees_private
-    events.insert(tx.conn, account_id, event, delivery_count=1, is_own_test=is_own)
-    pings.record(tx.conn, tx.vault, delivery, rendering, attempt, status, is_own=is_own)
+    listed = event_type_queries.get(tx.conn, tx.actor.scope, event.type)
+    tags = tags_in(event.data, listed.tags_from) if listed and listed.tags_from else []
+    events.insert(tx.conn, account_id, event, delivery_count=1, is_own_test=not tx.actor.scope.sees_private, tags=tags)
+    pings.record(tx.conn, tx.vault, delivery, rendering, attempt, status)

@@ -187,8 +187,7 @@ class Previewer:
             self.vault, account_id, profile, url, form.transformation, form.variables, all_accounts=form.all_accounts
         )
         if like:
-            stored = {**endpoint.stored, **like.model_dump(include={"batch"}, exclude_none=True)}
-            endpoint = replace(endpoint, kind=like.kind, internal=like.internal, stored=stored)
+            endpoint = replace(endpoint, kind=like.kind, internal=like.internal, batch=like.batch or endpoint.batch)
         delivery = Delivery(self.ids.new("dlv"), account_id, endpoint.id, event, len(event.data), self.clock.now())
         try:
             rendering = await self.contents.transform(endpoint, delivery, logs)
@@ -234,7 +233,9 @@ def _given_event(given: Node, account_id: str, *, id: str, now: Micros) -> tuple
 
 def _stored_event(tx: Transaction, scope: Scope, id: str) -> tuple[Event, Subject]:
     row = lookups.found(events.get(tx.conn, scope, id), "event", id)
-    if row.payload_expired:
-        raise Conflict("This event's data has expired. Choose a later event.", field="event_id", code="payload_expired")
+    if row.payload_expired or row.expunged:
+        raise Conflict(
+            "This event's data is no longer kept. Choose a later event.", field="event_id", code="payload_expired"
+        )
     tx.audit_payloads([id])
     return replace(events.to_send(row, row.data), version=row.version), events.subject_of(row)

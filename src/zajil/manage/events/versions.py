@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from zajil.core.errors import Invalid
 from zajil.core.versions import FIRST_VERSION
 from zajil.engine import EventWithData, Versioner, events, payloads
 from zajil.manage.transactions import Caller, Transaction
@@ -24,7 +25,10 @@ class EventVersions:
         stored = await caller.read(lambda tx: payloads.read_downgrades(tx.conn, event.id))
         if (data := stored.get(number)) is None:
             known = stored | {published: event.data}
-            data = await self.versioner.downgrade(event.account_id, event.type, known, number)
+            try:
+                data = await self.versioner.downgrade(event.account_id, event.type, known, number)
+            except Invalid as failure:
+                raise Invalid(f"{event.id}: {failure.reason}", code=failure.code, field=failure.field) from None
             if keep:
                 await caller.write(_keep, event.id, number, data)
         return replace(event, data=data)
