@@ -97,6 +97,28 @@ def seed(store: Store, *, endpoints: int = 0, accounts: int = 0, deliveries: int
             _add_history(copier, count, began + second, endpoint=f"(({first} + n) % {endpoints})")
 
 
+def multiply_history(store: Store, times: int) -> None:
+    """Repeat every event and finished delivery of an upgraded store. Upgrading them all would take far longer."""
+    with Copier(store) as copier:
+        for table, key in (("events", "id"), ("payloads", "event_id"), ("deliveries", "id")):
+            names = [it[0] for it in copier.database.execute(f"SELECT * FROM {table} LIMIT 0").description]
+            values = [_nth_id(copier, name) if name in ("id", "event_id", "attempt_id") else name for name in names]
+            copies = f"(SELECT n FROM numbers WHERE n BETWEEN 1 AND {times - 1}) copies"
+            in_order = f"(SELECT * FROM {table} ORDER BY {key} LIMIT {2**62}) originals"
+            copier.database.execute(
+                f"INSERT INTO {table} SELECT {', '.join(values)} FROM {in_order} CROSS JOIN {copies}"
+            )
+
+
+def _nth_id(copier: Copier, column: str) -> str:
+    """SQL for a stored id with `n` added to the byte that follows its time."""
+    if copier.on_postgres:
+        return f"set_byte({column}, 6, (get_byte({column}, 6) + n) % 256)"
+    every_byte = f"x'{bytes(range(256)).hex()}'"
+    changed = f"substr({every_byte}, (instr({every_byte}, substr({column}, 7, 1)) - 1 + n) % 256 + 1, 1)"
+    return f"CAST(substr({column}, 1, 6) || {changed} || substr({column}, 8) AS BLOB)"
+
+
 def _positions() -> str:
     return numbered(id_stem("pos", time.time()))
 

@@ -1,5 +1,6 @@
 """What a stored event takes, and what a large store costs to upgrade, to add to and to read."""
 
+import os
 import statistics
 import time
 from collections.abc import Iterator
@@ -9,12 +10,13 @@ from benchmarks.databases import Store
 from benchmarks.figures import Figure, Target, ratios
 from benchmarks.payloads import batch, real_events
 from benchmarks.rig import Rig, publishing
-from benchmarks.seed import endpoint_id
+from benchmarks.seed import endpoint_id, multiply_history
 from benchmarks.servers import Server
 from benchmarks.targets import ENDPOINTS, one_endpoint, rates
 
 _FAN_OUT = 10
 _EVENTS_IN_A_BATCH = 21
+_COPIES = 10
 
 
 def storage(rig: Rig) -> Iterator[Figure]:
@@ -65,8 +67,11 @@ def _upgrade(rig: Rig, store: Store, deliveries: int) -> Iterator[Figure]:
 def large_store(rig: Rig) -> Iterator[Figure]:
     deliveries = rig.deliveries or 10_000_000
     name = f"{deliveries:,} stored"
-    with rig.store(rig.nginx.ordinary.url, endpoints=ENDPOINTS, deliveries=deliveries) as store:
-        yield from _upgrade(rig, store, deliveries)
+    with rig.store(rig.nginx.ordinary.url, endpoints=ENDPOINTS, deliveries=deliveries // _COPIES) as store:
+        yield from _upgrade(rig, store, deliveries // _COPIES)
+        multiply_history(store, _COPIES)
+        yield Figure(f"{name}: size, MB", [store.bytes_stored() / 1e6])
+        os.sync()
         with rig.server_on(store) as server, one_endpoint(rig, rig.nginx.ordinary) as fresh:
             yield from _first_pages(server, name)
             empty, full = map(rates, rig.alternate(fresh, publishing(server, rig.nginx.ordinary)))

@@ -5,6 +5,7 @@ import gc
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import uvloop
@@ -37,7 +38,16 @@ def main():
 def run_on(database, options):
     directory = Path(tempfile.mkdtemp(prefix=f"zajil-crash-{database}-"))
     with Progress(console=Console(stderr=True), transient=True, refresh_per_second=2) as progress:
-        bar = progress.add_task(database, total=options.events)
+        bar, began, minutes = progress.add_task(database, total=options.events), time.monotonic(), 0
+
+        def show(ledger):
+            nonlocal minutes
+            progress.update(bar, completed=ledger.accepted)
+            if not progress.console.is_terminal and time.monotonic() - began > 60 * (minutes + 1):
+                minutes += 1
+                counts = f"{ledger.accepted:,} accepted, {ledger.delivered:,} delivered, {ledger.errors.total()} errors"
+                print(f"{database}, minute {minutes}: {counts}", file=sys.stderr)
+
         report = uvloop.run(
             crash_test(
                 database,
@@ -46,7 +56,7 @@ def run_on(database, options):
                 faults=options.faults,
                 seed=options.seed,
                 full=options.full,
-                on_progress=lambda ledger: progress.update(bar, completed=ledger.accepted),
+                on_progress=show,
             )
         )
     if report.passed:

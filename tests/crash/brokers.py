@@ -25,7 +25,10 @@ class Kafka:
 
     def __init__(self):
         # After a kill, it cannot register again until its old session has expired.
-        self.server = KafkaServer(settings={"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500})
+        timing = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
+        # A restart reads the whole of each partition's last segment.
+        self.server = KafkaServer(settings=timing | {"log.segment.bytes": 2**23})
+        self._read_until = {}
         self.in_fault = asyncio.Lock()
 
     async def prepare(self, stack):
@@ -48,7 +51,11 @@ class Kafka:
         await self._producer.send_and_wait(self._inbound, body, key=key and key.encode(), partition=partition)
 
     async def read_back(self, endpoint):
-        return [record.value for record in await self.server.read(self._topics[endpoint])]
+        """Return what has come since the last call."""
+        read_until = self._read_until.setdefault(endpoint, {})
+        records = await self.server.read(self._topics[endpoint], since=read_until)
+        read_until |= {record.partition: record.offset + 1 for record in records}
+        return [record.value for record in records]
 
 
 class RabbitMq:
@@ -96,7 +103,16 @@ class RabbitMq:
         self._idle.append((connection, channel))
 
     async def read_back(self, endpoint):
-        return [message.body for message in await self.server.take(self._queues[endpoint])]
+        """Take what the queue holds now. Asking for each message in turn would take minutes in a full run."""
+        arrived, queue = asyncio.Queue(), self._queues[endpoint]
+        async with self.server.channel() as channel:
+            if not (count := (await channel.queue_declare(queue, passive=True)).message_count):
+                return []
+            await channel.basic_consume(queue, arrived.put)
+            messages = [await arrived.get() for _ in range(count)]
+            await channel.basic_ack(messages[-1].delivery.delivery_tag, multiple=True)
+            await channel.close()
+        return [message.body for message in messages]
 
 
 async def _close(close):

@@ -11,6 +11,10 @@ from typing import NamedTuple
 from zajil.engine.deliver.ownership import EVICT_AFTER_SECONDS, HEARTBEAT_SECONDS
 
 _SILENT_SECONDS = EVICT_AFTER_SECONDS + 2 * HEARTBEAT_SECONDS
+# A process that has no other to evict it need only outlast its callers' patience.
+_SILENT_ALONE_SECONDS = 3
+# A broker's restart takes as much CPU time as thousands of events.
+_ROUNDS_FOR_A_BROKERS_KILL = 4
 
 # One round of the schedule. Its start holds each kind once, so that a short run meets them all.
 _RECEIVER = ("receiver hangs", "receiver resets", "receiver answers 500")
@@ -37,7 +41,8 @@ class Fault(NamedTuple):
 
 
 def schedule(database, brokers, *, faults, events, chance):
-    kinds = list(islice(cycle([*(f"{name} killed" for name in brokers), *_ROUND[database]]), faults))
+    rounds = [*(f"{name} killed" for name in brokers), *_ROUND[database] * _ROUNDS_FOR_A_BROKERS_KILL]
+    kinds = list(islice(cycle(rounds), faults))
     chance.shuffle(kinds)
     spacing = events / (faults + 1)
     return [
@@ -91,13 +96,15 @@ class Injector:
                 await node.start()
             case ["SIGSTOP", *where]:
                 inside = cluster.postgres.url() if "transaction" in where else None
-                await node.freeze(fault.node, _SILENT_SECONDS + fault.seconds, in_a_transaction_of=inside)
+                silent = _SILENT_SECONDS if cluster.postgres else _SILENT_ALONE_SECONDS
+                await node.freeze(fault.node, silent + fault.seconds, in_a_transaction_of=inside)
             case ["PostgreSQL", "stopped"]:
                 await asyncio.to_thread(cluster.postgres.stop)
                 await asyncio.to_thread(cluster.postgres.start)
             case [broker, "killed"]:
                 cluster.brokers[broker].server.kill()
                 await asyncio.to_thread(cluster.brokers[broker].server.start)
+                await self._receiver.read_back(cluster.brokers[broker])
             case ["database", "cut", "off"]:
                 await self._lose_commits_then_cut(cluster.database_relay, fault.seconds)
             case ["disk", "refuses", "writes"]:

@@ -45,6 +45,12 @@ class Receiver:
             self._ledger.arrive(endpoint, *_open(body), taken=not trouble)
         return trouble
 
+    async def read_back(self, broker):
+        """Call this after its restarts and at the end, so that a message counts only if it has outlived any kill."""
+        for endpoint in broker.endpoints:
+            for body in await broker.read_back(endpoint):
+                self._ledger.arrive(endpoint, *_open(body), taken=True)
+
     async def _handle(self, request):
         try:
             body = await request.read()

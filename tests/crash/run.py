@@ -1,10 +1,10 @@
 """One run: publish through the faults, wait until Zajil says that it has finished, and ask the ledger."""
 
 import asyncio
-import json
+import sqlite3
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 from random import Random
 
 import aiohttp
@@ -89,7 +89,8 @@ async def crash_test(database, directory, *, events, faults, seed, full=False, o
 
         await _watch(asyncio.create_task(work()), cluster, ledger, on_progress)
         seconds = time.monotonic() - began
-        await _read_back(cluster, receiver)
+        for broker in cluster.brokers.values():
+            await receiver.read_back(broker)
     for node in cluster.nodes:
         if tracebacks := node.server.log.read_text().count("Traceback"):
             ledger.errors[f"a traceback was logged in {node.server.log}"] += tracebacks
@@ -157,21 +158,27 @@ async def _until_finished(cluster, ledger):
             if pending.is_success and not pending.json()["data"]:
                 break
             await asyncio.sleep(0.2)
-        for status, count in (await api.counts(ACCOUNT)).items():
-            if count and status != "delivered":
-                ledger.errors[f"a delivery ended as {status}"] += count
-        await _compare_usage(api, ledger)
+        for status in ("held", "dead", "skipped"):
+            for _ in (await api.get(f"/accounts/{ACCOUNT}/deliveries", status=status))["data"]:
+                ledger.errors[f"a delivery ended as {status}"] += 1
+        await _compare_usage(cluster, api, ledger)
 
 
-async def _compare_usage(api, ledger):
-    usage, attempts = Counter(), 0
+async def _compare_usage(cluster, api, ledger):
+    usage, attempts = Counter(), await asyncio.to_thread(_logged_attempts, cluster)
     for row in (await api.get(f"/accounts/{ACCOUNT}/usage", since="2020-01-01"))["data"]:
         usage.update({name: count for name, count in row.items() if isinstance(count, int)})
-    async with api.http.stream("GET", f"/accounts/{ACCOUNT}/deliveries/export", params={"format": "jsonl"}) as log:
-        async for line in log.aiter_lines():
-            attempts += json.loads(line)["attempt_count"]
     last_events = await api.get(f"/accounts/{ACCOUNT}/events", type=_LAST_TYPE)
     ledger.compare_usage(usage, logged_attempts=attempts, empty_events=len(last_events["data"]))
+
+
+def _logged_attempts(cluster):
+    """From the database, since exporting the millions of a full run would take many minutes."""
+    if cluster.postgres:
+        return execute(cluster.postgres.url(), "SELECT sum(attempt_count) FROM zajil.deliveries")[0][0]
+    file = cluster.nodes[0].server.directory / "zajil-data/zajil.db"
+    with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as database:
+        return database.execute("SELECT sum(attempt_count) FROM deliveries").fetchone()[0]
 
 
 async def _until_consumed(cluster, api):
@@ -187,14 +194,6 @@ async def _until_consumed(cluster, api):
         if found.is_success and len(found.json()["data"]) >= sent:
             return
         await asyncio.sleep(0.2)
-
-
-async def _read_back(cluster, receiver):
-    """Only now, so that a message counts only if it has outlived every kill of its broker."""
-    for broker in cluster.brokers.values():
-        for endpoint in broker.endpoints:
-            for body in await broker.read_back(endpoint):
-                receiver.note(endpoint, body)
 
 
 async def _watch(work, cluster, ledger, on_progress):

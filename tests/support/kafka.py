@@ -113,13 +113,17 @@ class KafkaServer(BrokerServer):
         await self.read(name)
         return name
 
-    async def read(self, topic):
-        """Return every record that the topic holds, each partition's in order."""
+    async def read(self, topic, *, since=None):
+        """Return the topic's records, each partition's in order. `since` has the offset at which to begin each."""
         async with self._reader(topic) as (consumer, partitions):
-            total, records = sum((await consumer.end_offsets(partitions)).values()), []
-            while len(records) < total:
-                for batch in (await consumer.getmany(timeout_ms=1000)).values():
+            ends, records = await consumer.end_offsets(partitions), []
+            reached = {it: (since or {}).get(it.partition, 0) for it in partitions}
+            for partition, offset in reached.items():
+                consumer.seek(partition, offset)
+            while any(reached[it] < ends[it] for it in partitions):
+                for partition, batch in (await consumer.getmany(timeout_ms=1000)).items():
                     records += batch
+                    reached[partition] = batch[-1].offset + 1
             return records
 
     @asynccontextmanager
