@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, Protocol, TypeVar
 
-import msgspec
 from pydantic import ConfigDict, Field
 
 from zajil.core.addresses import Reach
@@ -97,8 +96,8 @@ class OAuth2:
     auth: str = "basic"
 
 
-# This and `Outcome` are made for every attempt, and a dataclass takes five times as long to make.
-class Message(msgspec.Struct, kw_only=True):
+@dataclass(slots=True, kw_only=True)
+class Message:
     id: str = ""
     """The delivery's id or the batch's, which is the same on every attempt."""
     type: str = ""
@@ -132,7 +131,8 @@ class Message(msgspec.Struct, kw_only=True):
             self.headers = self.sign_again()
 
 
-class Outcome(msgspec.Struct, kw_only=True):
+@dataclass(slots=True, kw_only=True)
+class Outcome:
     """What became of one message. From a `Destination`, it was delivered unless there is a `cause`."""
 
     status_code: int | None = None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from zajil.core.batches import LARGEST_BATCH, Grouping
 from zajil.core.clock import SECOND, Micros
-from zajil.core.endpoint_settings import Batch
+from zajil.core.endpoint_settings import Batch, Settings
 from zajil.core.errors import Invalid
 from zajil.core.profiles import Profile
 from zajil.core.secrets import Secret, usable
 from zajil.core.urls import origin
-from zajil.db.endpoint_settings import StoredCredentials
+from zajil.db.endpoint_settings import StoredCredentials, settings_in
 from zajil.destinations.base import OAuth2, Target, Tls
 from zajil.destinations.kinds import KINDS, load
 from zajil.engine.deliver.redaction import Redactor
@@ -61,8 +61,8 @@ class Endpoint(_HasDict):
     all_accounts: bool = False
     has_rate_limit: bool = False
     batch: Batch | None = None
-    destination: Mapping[str, Any] | None = None
-    allowed_source_ips: Sequence[str] = ()
+    stored: str = "{}"
+    """Its settings but the URL, as JSON. Decoded they take kilobytes, so those that every attempt needs are fields."""
     credentials: StoredCredentials
     request_bytes: int
     """What its own headers add to each request in flight."""
@@ -77,6 +77,10 @@ class Endpoint(_HasDict):
         return (
             2_000 + self.stored_bytes + 2 * self.request_bytes + 4 * sum(len(secret.sealed) for secret in self.secrets)
         )
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.model_construct(url=self.url, **settings_in(json.loads(self.stored)))
 
     @property
     def variables(self) -> dict[str, str]:
@@ -127,7 +131,7 @@ class Endpoint(_HasDict):
         place = login = None
         parts, key = self.credentials.credentials or {}, b""
         if self.kind in KINDS:
-            kind, destination = load(self.kind), self.destination or {}
+            kind, destination = load(self.kind), self.settings.destination or {}
             identity = [self.key, self.internal, destination, parts]
             key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
             # As with its other settings, what was stored under other limits is still used.

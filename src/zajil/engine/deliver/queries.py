@@ -1,5 +1,6 @@
 """Load endpoints in the form that sending needs, with their secrets."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from sys import intern
@@ -8,15 +9,16 @@ from typing import Any
 from sqlalchemy import JSON, Connection, Text, bindparam, cast, delete, func, insert, select, update
 
 from zajil.core.clock import Micros
+from zajil.core.endpoint_settings import Batch
 from zajil.core.profiles import LARGEST_BODY, Profiles
 from zajil.core.secrets import Secret
-from zajil.db.endpoint_settings import IN_COLUMNS, WITH_REVISIONS, StoredCredentials, settings_in, stored_settings
+from zajil.db.endpoint_settings import IN_COLUMNS, WITH_REVISIONS, StoredCredentials, stored_settings
 from zajil.db.tables import accounts, endpoint_credentials, endpoint_revisions, endpoints, secrets
 from zajil.engine.deliver.endpoint import Endpoint
 from zajil.engine.deliver.unknown import first_unknown
 from zajil.infra.crypto import Vault
 
-# JSON stays text, since one damaged value would otherwise fail the whole claim.
+# JSON stays text until `Endpoint.settings` decodes it. Decoded here, one damaged value would fail the whole claim.
 _SETTINGS = (cast(it, Text).label(it.name) if isinstance(it.type, JSON) else it for it in endpoints.c[IN_COLUMNS])
 # One statement reads the URL and the credentials, so a change cannot pair new credentials with the old URL.
 _ENDPOINTS = (
@@ -31,7 +33,6 @@ _its = endpoint_credentials.alias("its")
 _CREDENTIALS_SIZE = select(func.sum(func.length(_its.c.sealed))).where(_its.c.endpoint_id == endpoints.c.id)
 _SIZE = func.length(endpoint_revisions.c.settings) + func.coalesce(_CREDENTIALS_SIZE.scalar_subquery(), 0)
 _SMALL_ENDPOINTS = _ENDPOINTS.where(bindparam("most_bytes") >= _SIZE)
-_DECODED = ("batch", "destination", "allowed_source_ips")
 _IS_EARLIER = secrets.c.expires_at.is_not(None)
 
 
@@ -88,7 +89,8 @@ def load_endpoints(
             transformation=stored.get("transformation"),
             all_accounts=bool(stored.get("all_accounts")),
             has_rate_limit=bool(stored.get("max_requests_per_second")),
-            **settings_in({name: stored[name] for name in _DECODED if name in stored}),
+            batch=Batch.model_construct(**stored["batch"]) if "batch" in stored else None,
+            stored=json.dumps({name: value for name, value in stored.items() if name != "url"}, separators=(",", ":")),
             credentials=StoredCredentials(sealed, vault) if sealed else no_credentials,
             request_bytes=2 * len(sealed.get("headers", b"")) + len(sealed.get("variables", b"")),
             stored_bytes=sum(len(value) for value in row if isinstance(value, str)) + sum(map(len, sealed.values())),

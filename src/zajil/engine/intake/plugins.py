@@ -47,7 +47,7 @@ class PluginInbox:
         try:
             if (sender := await self._lookups.submit(endpoint_id)) is None:
                 raise NotFound("No enabled endpoint with the rolchat profile has this id. Check the id.")
-            async with arrival.admit(sender.account_id, sender.allowed_source_ips) as request:
+            async with arrival.admit(sender.account_id, sender.settings.allowed_source_ips) as request:
                 await self._take(sender, request)
         except (Refusal, ZajilError) as refusal:
             self.metrics.inbound_refusals.labels("plugin", refusal.status).inc()
