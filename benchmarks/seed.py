@@ -8,6 +8,7 @@ import json
 import time
 from contextlib import AbstractContextManager
 from email.utils import formatdate
+from itertools import product
 
 from ulid import ULID
 
@@ -98,25 +99,22 @@ def seed(store: Store, *, endpoints: int = 0, accounts: int = 0, deliveries: int
 
 
 def multiply_history(store: Store, times: int) -> None:
-    """Repeat every event and finished delivery of an upgraded store. Upgrading them all would take far longer."""
+    """Repeat each second of an upgraded store's history in those that follow. Upgrading them all would take an hour."""
     with Copier(store) as copier:
+        run, blob = copier.database.execute, "bytea" if copier.on_postgres else "BLOB"
+        literal = "decode('{:012x}', 'hex')" if copier.on_postgres else "x'{:012x}'"
+        # The one delivery that the release itself made stands alone, and its ids are not of a whole second.
+        seconds = run("SELECT id_second FROM deliveries GROUP BY 1 HAVING count(*) > 1 ORDER BY 1").fetchall()
         for table, key in (("events", "id"), ("payloads", "event_id"), ("deliveries", "id")):
-            names = [it[0] for it in copier.database.execute(f"SELECT * FROM {table} LIMIT 0").description]
-            values = [_nth_id(copier, name) if name in ("id", "event_id", "attempt_id") else name for name in names]
-            copies = f"(SELECT n FROM numbers WHERE n BETWEEN 1 AND {times - 1}) copies"
-            in_order = f"(SELECT * FROM {table} ORDER BY {key} LIMIT {2**62}) originals"
-            copier.database.execute(
-                f"INSERT INTO {table} SELECT {', '.join(values)} FROM {in_order} CROSS JOIN {copies}"
-            )
-
-
-def _nth_id(copier: Copier, column: str) -> str:
-    """SQL for a stored id with `n` added to the byte that follows its time."""
-    if copier.on_postgres:
-        return f"set_byte({column}, 6, (get_byte({column}, 6) + n) % 256)"
-    every_byte = f"x'{bytes(range(256)).hex()}'"
-    changed = f"substr({every_byte}, (instr({every_byte}, substr({column}, 7, 1)) - 1 + n) % 256 + 1, 1)"
-    return f"CAST(substr({column}, 1, 6) || {changed} || substr({column}, 8) AS BLOB)"
+            names = [it[0] for it in run(f"SELECT * FROM {table} LIMIT 0").description]
+            for (second,), later in product(seconds, range(1, times)):
+                # An id's first six bytes are its milliseconds.
+                start, end, new = (literal.format(1000 * (second + it)) for it in (0, 1, later))
+                changes = {it: f"CAST({new} || substr({it}, 7) AS {blob})" for it in ("id", "event_id", "attempt_id")}
+                changes |= {it: f"{it} + {later * 10**6}" for it in names if it.endswith("_at")}
+                changes["id_second"] = f"id_second + {later}"
+                values = ", ".join(changes.get(name, name) for name in names)
+                run(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {key} >= {start} AND {key} < {end}")
 
 
 def _positions() -> str:

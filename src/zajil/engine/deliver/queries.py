@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from itertools import cycle, islice
 from sys import intern
 from typing import Any
 
@@ -33,6 +34,9 @@ _its = endpoint_credentials.alias("its")
 _CREDENTIALS_SIZE = select(func.sum(func.length(_its.c.sealed))).where(_its.c.endpoint_id == endpoints.c.id)
 _SIZE = func.length(endpoint_revisions.c.settings) + func.coalesce(_CREDENTIALS_SIZE.scalar_subquery(), 0)
 _SMALL_ENDPOINTS = _ENDPOINTS.where(bindparam("most_bytes") >= _SIZE)
+_SECRETS = select(*secrets.c[("endpoint_id", *Secret._fields)]).where(
+    secrets.c.endpoint_id.in_(bindparam("ids", expanding=True))
+)
 _IS_EARLIER = secrets.c.expires_at.is_not(None)
 
 
@@ -54,7 +58,7 @@ def load_endpoints(
         return {}
     query = _ENDPOINTS if most_bytes is None else _SMALL_ENDPOINTS
     rows, credentials = {}, defaultdict[str, dict[str, bytes]](dict)
-    for row in conn.execute(query, {"ids": list(ids), "most_bytes": most_bytes}):
+    for row in conn.execute(query, {"ids": _padded(ids), "most_bytes": most_bytes}):
         rows[row.id] = row
         if row.name:
             credentials[row.id][row.name] = row.sealed
@@ -99,6 +103,11 @@ def load_endpoints(
     return found
 
 
+def _padded(ids: Collection[str]) -> list[str]:
+    """Each count of ids is a statement of its own, which the driver keeps. So repeat them up to a power of two."""
+    return list(islice(cycle(ids), 1 << (len(ids) - 1).bit_length()))
+
+
 def _readable_settings(
     columns: Mapping[Any, Any], sealed: Mapping[str, bytes], profiles: Profiles, vault: Vault
 ) -> dict[str, Any]:
@@ -112,8 +121,7 @@ def _readable_settings(
 
 def of_endpoints(conn: Connection, endpoint_ids: Collection[str]) -> dict[str, list[Secret]]:
     found: dict[str, list[Secret]] = defaultdict(list)
-    columns = secrets.c[("endpoint_id", *Secret._fields)]
-    for endpoint_id, *fields in conn.execute(select(*columns).where(secrets.c.endpoint_id.in_(endpoint_ids))):
+    for endpoint_id, *fields in conn.execute(_SECRETS, {"ids": _padded(endpoint_ids)}):
         found[endpoint_id].append(Secret(*fields))
     return found
 
