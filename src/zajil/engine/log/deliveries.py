@@ -327,7 +327,8 @@ def _outcomes(conn: Connection, owner: ColumnElement[bool], statuses: list[Statu
 
 def _conditions(conn: Connection, table: Table, filter: Filter) -> Iterator[ColumnElement[bool]]:
     if filter.account_id != EVERY_ACCOUNT:
-        yield unindexed(endpoints.c.account_id) == filter.account_id
+        # Asked of the endpoint, PostgreSQL would expect few to pass, and compare every row with each of them.
+        yield unindexed(table.c.account_key) == places.account_key(filter.account_id)
     yield from event_search.of_matching_event(conn, table, filter)
     yield from private_endpoints.visible(conn, filter.scope, endpoints.c.id)
     if filter.cause is not None:
