@@ -1,18 +1,21 @@
 """What old rows cost PostgreSQL: removing them, and keeping them for an open snapshot."""
 
-import time
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Iterator
 from contextlib import closing
 
 from benchmarks.databases import Store
 from benchmarks.figures import Figure, Target
 from benchmarks.payloads import batch, event
 from benchmarks.rig import Rig, publishing
-from benchmarks.servers import Server
+from tests.support.injected import FakeClock
+from zajil.core.clock import DAY
+from zajil.db.engines.postgres import Postgres
+from zajil.engine.log.expiry import Periods
+from zajil.engine.log.retention import Retention
 
-# Both are whole rounds of retention. An expired partition goes within four.
-_IDLE_SECONDS, _DROPPED_WITHIN_SECONDS = 30, 40
-_REMOVAL_PATIENCE_SECONDS = 180
+_KEPT_DAYS, _ROUND_SECONDS = 30, 10
+_IDLE_ROUNDS, _ROUNDS_TO_DROP = 20, 4
 _ROUND = 3_000
 _ORDERING_KEYS = 20
 
@@ -20,69 +23,64 @@ _ORDERING_KEYS = 20
 def retention(rig: Rig) -> Iterator[Figure]:
     """In steady state each event is written once and removed once, so the share is removal's part of the two.
 
-    They are measured one after the other, since 3% is lost in the noise between two runs. Each pays for the vacuum
-    and the checkpoint that it causes. Neither pays for what an idle server does in the same time: that includes making
-    and dropping empty partitions, which this short period repeats tens of thousands of times as often as a real one.
+    A server writes them. The job then runs alone, with its clock a month ahead, since 3% is lost in the noise of a
+    running server. It pays for a whole day's new and dropped partitions, for its vacuum, and for its idle rounds.
     """
     if not rig.postgres:
         return
-    period = 10 + 10 * rig.seconds
+    seconds = 20 * rig.seconds
     with rig.store() as store:
-        with rig.server_on(store, ZAJIL_RETENTION_DAYS=period / 86_400) as server:
+        with rig.server_on(store) as server:
             server.post("/accounts", id="acme")
             server.subscribe(rig.nginx.ordinary.url)
-            load = publishing(server, rig.nginx.ordinary)
             store.settle()
-            # Only after one period does an idle server drop partitions, as well as make them.
-            time.sleep(period)
-            idle_cpu, idle_seconds = _spent(rig, lambda: _watch(server, at_least=_IDLE_SECONDS))
-
-            def net(cpu: float, seconds: float) -> float:
-                return cpu - seconds * idle_cpu / idle_seconds
-
-            began, before = time.monotonic(), load.receiver.count()
-            writing = net(*_spent(rig, lambda: rig.run(load, 5 * rig.seconds)))
-            expired_at, events = time.monotonic() + period, load.receiver.count() - before
-            writing += _cost_of_settling(rig, store)
-            if time.monotonic() > began + period:
-                raise RuntimeError("Events began to expire before all were written. Raise --seconds.")
-            gone_at = expired_at + _DROPPED_WITHIN_SECONDS
-            removal = _spent(rig, lambda: _watch(server, at_least=gone_at - time.monotonic()))
-        vacuum = _cost_of_settling(rig, store)
-        if (left := store.rows_in_postgres()) > 1000 + events / 100:
-            raise RuntimeError(f"The API lists none of the {events:,} events, but {left:,} rows are still stored")
-    removing, with_idle = net(*removal) + vacuum, removal[0] + vacuum
-    if removing <= 0:
-        raise RuntimeError("The idle server's cost varied by more than removal costs. Raise --seconds.")
-    share = 100 * removing / (writing + removing)
-    yield Figure("PostgreSQL's CPU to store and deliver an event, µs", [writing / events * 1e6])
-    yield Figure("PostgreSQL's CPU to remove it, µs", [removing / events * 1e6])
+            run = rig.run(publishing(server, rig.nginx.ordinary), seconds)
+            server.wait_until_finished()
+        writing = run.database_cpu * run.events / 1e6 + _cost_of_settling(rig, store)
+        idle_round, removing = asyncio.run(_remove_a_month_later(rig, store))
+        removing += max(0, _cost_of_settling(rig, store))
+        if (left := store.rows_in_postgres()) > 1000:
+            raise RuntimeError(f"Retention has run, but {left:,} rows are still stored")
+    idling = idle_round * seconds / _ROUND_SECONDS
+    share = 100 * (removing + idling) / (writing + removing)
+    yield Figure("retention: events", [run.events])
+    yield Figure("PostgreSQL's CPU to store and deliver an event, µs", [writing / run.events * 1e6])
+    yield Figure("PostgreSQL's CPU to remove it, µs", [removing / run.events * 1e6])
+    yield Figure("PostgreSQL's CPU for a round that finds nothing, ms", [1000 * idle_round])
     yield Figure("retention's share of PostgreSQL's CPU, %", [share], Target("under", 3))
-    yield Figure("that share, were it charged for idle time too, %", [100 * with_idle / (writing + with_idle)])
 
 
-def _spent(rig: Rig, work: Callable[[], object]) -> tuple[float, float]:
-    """Return PostgreSQL's CPU time, and the time that passed."""
-    cpu, began = rig.database_cpu_seconds(), time.monotonic()
-    work()
-    return rig.database_cpu_seconds() - cpu, time.monotonic() - began
+async def _remove_a_month_later(rig: Rig, store: Store) -> tuple[float, float]:
+    """Return PostgreSQL's CPU time for a round before anything has expired, and for the rounds of the next day."""
+    db, clock = await Postgres.open(str(store.url)), FakeClock()
+    job = Retention(db, clock, Periods(_KEPT_DAYS * DAY, 0))
+
+    async def rounds(count: int) -> float:
+        before = rig.database_cpu_seconds()
+        for _ in range(count):
+            while await job.run_pass():
+                pass
+            clock.advance(_ROUND_SECONDS)
+        return rig.database_cpu_seconds() - before
+
+    try:
+        clock.advance((_KEPT_DAYS - 0.1) * 86_400)
+        await rounds(1)
+        idle_round = await rounds(_IDLE_ROUNDS) / _IDLE_ROUNDS
+        # A partition holds a day, and goes once all of that has expired.
+        clock.advance(1.1 * 86_400)
+        return idle_round, await rounds(_ROUNDS_TO_DROP)
+    finally:
+        await db.close()
 
 
 def _cost_of_settling(rig: Rig, store: Store) -> float:
     """The second time there is nothing to do, which shows what it costs merely to visit each table."""
-    return _spent(rig, store.settle)[0] - _spent(rig, store.settle)[0]
-
-
-def _watch(server: Server, *, at_least: float) -> None:
-    """Wait, and then go on until the log is empty. It is read only then, since reading costs more while it is full."""
-    time.sleep(max(0, at_least))
-    deadline = time.monotonic() + _REMOVAL_PATIENCE_SECONDS
-    while server.lists_any("events") or server.lists_any("deliveries"):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"Events are still listed {_REMOVAL_PATIENCE_SECONDS} s after they expired")
-        time.sleep(2)
-    # What the lists do not show may go a moment later.
-    time.sleep(2)
+    before = rig.database_cpu_seconds()
+    store.settle()
+    between = rig.database_cpu_seconds()
+    store.settle()
+    return (between - before) - (rig.database_cpu_seconds() - between)
 
 
 def open_snapshot(rig: Rig) -> Iterator[Figure]:
