@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from statistics import mean
 
@@ -26,6 +26,8 @@ _SAMPLE_SECONDS = 2
 _PUBLISHERS = 32
 _PARTS = 4
 _LEVEL_WITHIN = 1.1
+_STEADY_RISE = 1.03
+_RATE = "events/s"
 _CODE = "function handler(webhook) { webhook.payload = {order: webhook.payload.data.order}; return webhook; }"
 _TYPES = ["plain"] * 4 + ["tls", "flaky", "ordered", "filtered", "transformed", "polled"]
 
@@ -107,7 +109,7 @@ async def _load(server: Server, seconds: float, rate: int, sample: Callable[[], 
             before = accepted
             await asyncio.sleep(_SAMPLE_SECONDS)
             held = await asyncio.to_thread(sample)
-            samples.append({"events/s": (accepted - before) / (time.monotonic() - now), **held})
+            samples.append({_RATE: (accepted - before) / (time.monotonic() - now), **held})
         for task in tasks:
             task.cancel()
     return samples
@@ -129,7 +131,7 @@ def _sample(server: Server, store: Store) -> Sample:
 
 
 def report(title: str, samples: list[Sample]) -> list[str]:
-    """Print each quarter's mean, and return what was more than a tenth higher in the last than in any before."""
+    """Print each quarter's mean, and return what jumped in the last, or rose in each of the last two."""
     length, rising = len(samples) // _PARTS, []
     print(f"| {title} |", " | ".join(f"quarter {part + 1}" for part in range(_PARTS)), "| peak |")
     print("|---" + "|---:" * (_PARTS + 1) + "|")
@@ -137,7 +139,8 @@ def report(title: str, samples: list[Sample]) -> list[str]:
         values = [sample[name] for sample in samples]
         means = [mean(values[part * length : (part + 1) * length]) for part in range(_PARTS)]
         print(f"| {name} |", " | ".join(f"{value:,.0f}" for value in (*means, max(values))), "|", flush=True)
-        if means[-1] > _LEVEL_WITHIN * max(means[:-1]):
+        keeps_rising = all(later > _STEADY_RISE * earlier for earlier, later in pairwise(means[-3:]))
+        if name != _RATE and (keeps_rising or means[-1] > _LEVEL_WITHIN * max(means[:-1])):
             rising.append(name)
     return rising
 

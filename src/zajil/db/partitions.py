@@ -16,7 +16,7 @@ from sqlalchemy import (
     Table,
     TableClause,
     column,
-    literal_column,
+    literal,
     select,
     text,
     update,
@@ -79,7 +79,7 @@ def of(conn: Connection, table: Table) -> list[Partition]:
 def strays(conn: Connection, table: Table, *, before: Micros, limit: int) -> list[str]:
     """Return ids from the default partition. It is kept empty, since adding a range reads it under a lock."""
     ids = _ids_in(f"{table.name}_default", table)
-    return list(conn.scalars(select(ids).where(ids < literal_column(_bound(before))).order_by(ids).limit(limit)))
+    return list(conn.scalars(select(ids).where(ids < literal(_first_id(before))).order_by(ids).limit(limit)))
 
 
 def keep(conn: Connection, table: Table, ids: Collection[str]) -> None:
@@ -149,6 +149,10 @@ def _ids_in(name: str, like: Table) -> ColumnElement[str]:
     return _clause(name, like).c[0]
 
 
-def _bound(moment: Micros) -> str:
+def _first_id(moment: Micros) -> bytes:
     """An id begins with its millisecond, in six bytes."""
-    return f"decode('{moment // MILLISECOND:012x}{0:020x}', 'hex')"
+    return (moment // MILLISECOND).to_bytes(6) + bytes(10)
+
+
+def _bound(moment: Micros) -> str:
+    return f"decode('{_first_id(moment).hex()}', 'hex')"

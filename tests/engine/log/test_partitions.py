@@ -121,3 +121,15 @@ async def test_an_event_that_waited_while_its_partition_was_added_is_stored_in_i
     await adding
 
     assert await zajil.sql(f"SELECT count(*) FROM {partition.name}") == [(1,)]
+
+
+async def test_rotating_partitions_leaves_no_statement_behind_in_memory(filled):
+    zajil, _ = filled
+
+    async def cached_after_a_week():
+        for _ in range(7):
+            zajil.clock.advance(DAY)
+            await zajil.run_jobs()
+        return await zajil.db.read(lambda conn: len(conn.engine._compiled_cache))
+
+    assert await cached_after_a_week() == await cached_after_a_week()

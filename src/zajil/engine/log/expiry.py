@@ -211,7 +211,9 @@ def referenced(conn: Connection, stage: Stage, partition: Partition, after: str,
         some = select(id.label("id")).where(id >= start, id > after, id < end, *conditions, is_inside)
         parts.append(select(some.distinct().order_by(id).limit(limit).subquery()))
     # In one statement, so that a delivery which moves from the queue to the log is seen in one of them.
-    return that_fit(conn, stage.table, sorted(set(conn.scalars(union_all(*parts))))[:limit])
+    # It names its partition, so SQLAlchemy's cache would keep a large entry for each one that there ever was.
+    found = conn.scalars(union_all(*parts), execution_options={"compiled_cache": None})
+    return that_fit(conn, stage.table, sorted(set(found))[:limit])
 
 
 def that_fit(conn: Connection, table: Table, ids: list[str]) -> list[str]:
