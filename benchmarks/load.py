@@ -76,9 +76,10 @@ def wrk(url: str, requests: Sequence[bytes], *, seconds: int, connections: int =
         options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=60s", f"-s{script}"]
         command = [require_program("wrk"), *options, url, "--", file, str(first), SERIAL]
         report = subprocess.check_output(command, text=True)
-    answered, took = re.findall(r"(\d+) requests in ([\d.]+)s", report)[0]
+    answered, took, unit = re.findall(r"(\d+) requests in ([\d.]+)([sm])", report)[0]
     refused = sum(map(int, re.findall(r"Non-2xx or 3xx responses: (\d+)", report)))
-    return Sent(float(re.findall(r"began ([\d.]+)", report)[0]), float(took), int(answered) - refused, refused)
+    began_at = float(re.findall(r"began ([\d.]+)", report)[0])
+    return Sent(began_at, float(took) * (60 if unit == "m" else 1), int(answered) - refused, refused)
 
 
 def latencies(url: str, headers: Mapping[str, str], nginx: Nginx, *, seconds: int, rate: int = 100) -> list[float]:
