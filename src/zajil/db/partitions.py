@@ -25,6 +25,7 @@ from sqlalchemy import table as table_named
 from sqlalchemy.exc import DBAPIError
 
 from zajil.core.clock import MILLISECOND, Micros
+from zajil.core.ids import first_id_at, pack_id
 from zajil.db import tables
 
 TABLES = (tables.deliveries, tables.payloads, tables.events)
@@ -150,8 +151,7 @@ def _ids_in(name: str, like: Table) -> ColumnElement[str]:
 
 
 def _first_id(moment: Micros) -> bytes:
-    """An id begins with its millisecond, in six bytes."""
-    return (moment // MILLISECOND).to_bytes(6) + bytes(10)
+    return pack_id(first_id_at("", moment))
 
 
 def _bound(moment: Micros) -> str:

@@ -31,6 +31,9 @@ def visible_in_log(
     conn: Connection, sees_private: bool, type: ColumnElement[str], event_id: ColumnElement[str]
 ) -> list[ColumnElement[bool]]:
     """An account's own test is shown whatever its type, since its absence would tell that the name is private."""
+    return [is_public | is_own_test(event_id) for is_public in visible(conn, sees_private, type)]
+
+
+def is_own_test(event_id: ColumnElement[str]) -> ColumnElement[bool]:
     its = events.alias("tested")
-    is_own_test = select(its.c.own_test).where(its.c.id == event_id).correlate_except(its).scalar_subquery()
-    return [is_public | is_own_test.is_(True) for is_public in visible(conn, sees_private, type)]
+    return select(its.c.own_test).where(its.c.id == event_id).correlate_except(its).scalar_subquery().is_(True)

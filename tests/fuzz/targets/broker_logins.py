@@ -48,7 +48,6 @@ def seeds():
 
 
 def check(data):
-    """Return the outcomes of what was published to RabbitMQ."""
     replies, outcomes = data.split(b"|"), {}
 
     async def to_rabbitmq(stream):
@@ -66,7 +65,6 @@ def check(data):
     else:
         asyncio.run(converse(to_rabbitmq, replies))
     assert all(outcome.cause or _ACK in b"".join(replies) for outcome in outcomes.values())
-    return outcomes
 
 
 async def converse(client, replies):

@@ -313,9 +313,8 @@ class Dispatcher:
         endpoint = lease.endpoint
         # While its endpoint has claimed deliveries that are yet to start, the next would gain nothing from this slot.
         is_supplied = endpoint.id in self._capacity.by_endpoint and self.starts.has_enough_waiting(endpoint.account_id)
-        if lease.reserved_bytes > SMALL_BODY or (
-            not is_supplied and (self._backlogs.ready or endpoint.id in self._backlogs)
-        ):
+        has_more_to_claim = bool(self._backlogs.ready) or endpoint.id in self._backlogs
+        if lease.reserved_bytes > SMALL_BODY or (has_more_to_claim and not is_supplied):
             return False
         for delivery, attempt, _ in results:
             if attempt.cause or attempt.answer.gone or delivery.ordering_key is not None:

@@ -14,12 +14,14 @@ from zajil.db.engines.dialect import Bulk, Dialect, dialect
 from zajil.db.tables import endpoint_health, endpoints
 from zajil.engine.queue.endpoint_limits import WIDEST_WINDOW
 
+
+def _setting(columns: Mapping[str, str]) -> Bulk:
+    assignments = ", ".join(f"{name} = v.{name}" for name in columns)
+    return Bulk({"id": "text", **columns}, f"UPDATE endpoint_health SET {assignments} FROM v WHERE endpoint_id = v.id")
+
+
 _IS_LIVE = endpoints.c.deleted_at.is_(None)
-_SET = Bulk(
-    {"id": "text", **dict.fromkeys(Health._fields, "bigint")},
-    f"""UPDATE endpoint_health SET {", ".join(f"{field} = v.{field}" for field in Health._fields)}
-    FROM v WHERE endpoint_id = v.id""",
-)
+_SET = _setting(dict.fromkeys(Health._fields, "bigint"))
 _OUTAGE = {
     "outage_since": "bigint",
     "outage_announced": "boolean",
@@ -30,11 +32,7 @@ _OUTAGE = {
     "failure_cause": "text",
     "failure_status_code": "bigint",
 }
-_SET_OUTAGE = Bulk(
-    {"id": "text", **_OUTAGE},
-    f"""UPDATE endpoint_health SET {", ".join(f"{column} = v.{column}" for column in _OUTAGE)}
-    FROM v WHERE endpoint_id = v.id""",
-)
+_SET_OUTAGE = _setting(_OUTAGE)
 _FIRST_OF_OUTAGE = 2 + len(Health._fields)
 # An endpoint is steady if one more success would change nothing in its row.
 _IS_STEADY = f"""h.failure_count = 0 AND h.window_size = {WIDEST_WINDOW} AND h.paused_until IS NULL

@@ -7,15 +7,14 @@ from sqlalchemy import Connection, case, insert, select
 from zajil.core.deliveries import Attempt, Delivery, Status
 from zajil.core.renderings import Rendering
 from zajil.core.retry import RetryDecision
-from zajil.db.tables import events, queue
+from zajil.db import privacy
+from zajil.db.tables import queue
 from zajil.engine.log.places import account_key
 from zajil.engine.queue import leases, renderings
 from zajil.infra.crypto import Vault
 from zajil.journal import usage
 
-_its = events.alias("tested")
-_IS_OWN = select(_its.c.own_test).where(_its.c.id == queue.c.event_id).correlate(queue).scalar_subquery()
-COUNTED_TYPE = case((queue.c.test & _IS_OWN, "ping"), else_=queue.c.type)
+COUNTED_TYPE = case((queue.c.test & privacy.is_own_test(queue.c.event_id), "ping"), else_=queue.c.type)
 """Usage keeps a delivery's type only to hide the private ones, and an account's own test is never hidden."""
 
 

@@ -187,7 +187,7 @@ class Previewer:
             self.vault, account_id, profile, url, form.transformation, form.variables, all_accounts=form.all_accounts
         )
         if like:
-            endpoint = replace(endpoint, kind=like.kind, internal=like.internal, batch=like.batch or endpoint.batch)
+            endpoint = replace(endpoint, kind=like.kind, internal=like.internal, batch=like.batch)
         delivery = Delivery(self.ids.new("dlv"), account_id, endpoint.id, event, len(event.data), self.clock.now())
         try:
             rendering = await self.contents.transform(endpoint, delivery, logs)
