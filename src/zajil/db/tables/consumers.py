@@ -7,7 +7,7 @@ from zajil.db.tables.columns import Key, Time, metadata, required
 consumer_offsets = Table(
     "consumer_offsets",
     metadata,
-    # A Kafka group, topic and partition.
+    # A Kafka group, a topic's name and id, and a partition.
     Column("stream", Key, primary_key=True),
     required("last_offset", BigInteger),
     required("latest_timestamp", BigInteger),

@@ -1,6 +1,7 @@
 """What is particular to each kind."""
 
 import asyncio
+import time
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -14,6 +15,8 @@ from tests.support.brokers import PASSWORD, USERNAME
 from tests.support.postgres import execute
 from zajil.cli import app
 from zajil.core.errors import Unavailable
+from zajil.engine.intake.consumers import kafka_topic_id
+from zajil.engine.intake.consumers.consumer import Consumer
 from zajil.engine.intake.drain import LARGEST_DATA
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -51,18 +54,52 @@ async def test_kafka_transactions_that_were_aborted_make_no_event_and_no_lag(con
     await until_figure(zajil, "lag", 0)
 
 
+async def make_anew(topic):
+    admin = AIOKafkaAdminClient(bootstrap_servers=topic.server.address)
+    await admin.start()
+    await admin.delete_topics([topic.topic])
+    await admin.create_topics([NewTopic(topic.topic, 1, 1)])
+    await admin.close()
+
+
+async def send_back_dated(topic, *data):
+    """A copy of a topic keeps the first one's timestamps."""
+    await topic.produce([{"value": published(each), "timestamp_ms": int(time.time() - 3600) * 1000} for each in data])
+
+
 async def test_a_kafka_topic_that_was_made_anew_is_read_from_its_start(consuming, kafka):
     topic = await Kafka.open(kafka)
     await topic.send(1, 2, 3)
     await stored(zajil := await consuming(topic.declared), 3)
     await zajil.stop()
-    admin = AIOKafkaAdminClient(bootstrap_servers=kafka.address)
-    await admin.start()
-    await admin.delete_topics([topic.topic])
-    await admin.create_topics([NewTopic(topic.topic, 1, 1)])
-    await admin.close()
+    await make_anew(topic)
+    await send_back_dated(topic, 4, 5, 6, 7)
+    assert await stored(await consuming(topic.declared), 4) == list("1234567")
+
+
+async def test_an_old_kafka_topics_offsets_are_not_committed_to_a_new_one(consuming, kafka, monkeypatch):
+    topic, commit, replaced = await Kafka.open(kafka), Consumer._commit, []
+
+    async def commit_while_the_topic_is_replaced(self, messages):
+        await commit(self, messages)
+        if not replaced:
+            replaced.append(await make_anew(topic))
+            await send_back_dated(topic, 3, 4, 5)
+
+    monkeypatch.setattr(Consumer, "_commit", commit_while_the_topic_is_replaced)
+    await topic.send(1, 2)
+    assert await stored(await consuming(topic.declared), 3) == list("12345")
+
+
+async def test_a_kafka_whose_topics_have_no_ids_is_read(consuming, kafka, monkeypatch):
+    monkeypatch.setattr(kafka_topic_id._MetadataRequestStruct, "API_VERSION", 1000)
+    topic = await Kafka.open(kafka)
+    await topic.send(1, 2, 3)
+    await stored(zajil := await consuming(topic.declared), 3)
+    await zajil.stop()
+    await make_anew(topic)
     await topic.send(4, 5)
-    assert await stored(await consuming(topic.declared), 5) == ["1", "2", "3", "4", "5"]
+    assert await stored(await consuming(topic.declared), 5) == list("12345")
 
 
 @pytest.mark.only_on("postgres")

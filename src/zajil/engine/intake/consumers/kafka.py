@@ -2,14 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
+from uuid import UUID
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka import errors as kafka_errors
 from aiokafka.consumer import fetcher
 
 from zajil.engine.intake.consumers.kafka_records import LenientRecords
+from zajil.engine.intake.consumers.kafka_topic_id import topic_id
 from zajil.engine.intake.consumers.reader import Connecting, Lag, tls_context
 from zajil.engine.intake.consumers.settings import KafkaConsumer
 from zajil.engine.intake.message import Message, Position, as_text
@@ -25,13 +27,14 @@ _REBALANCED = (kafka_errors.CommitFailedError, kafka_errors.IllegalStateError)
 
 
 class KafkaReader:
-    def __init__(self, consumer: AIOKafkaConsumer, group: str) -> None:
-        self._consumer, self._group = consumer, group
+    def __init__(self, consumer: AIOKafkaConsumer, group: str, topic_id: UUID) -> None:
+        self._consumer, self._group, self._topic_id = consumer, group, topic_id
 
     async def fetch(self) -> list[Message]:
-        messages = []
-        for partition, records in (await self._consumer.getmany(timeout_ms=1000, max_records=_MOST_MESSAGES)).items():
-            stream = f"{self._group}/{partition.topic}/{partition.partition}"
+        messages, fetched = [], await self._consumer.getmany(timeout_ms=1000, max_records=_MOST_MESSAGES)
+        await self._require_same_topic(fetched)
+        for partition, records in fetched.items():
+            stream = f"{self._group}/{partition.topic}/{self._topic_id}/{partition.partition}"
             place = f"topic {partition.topic}, partition {partition.partition}, offset"
             messages += [
                 Message(
@@ -51,14 +54,25 @@ class KafkaReader:
         # A partition's next owner reads these again, and finds that they have been taken.
         with suppress(*_REBALANCED):
             if still_ours := {partition: offset for partition, offset in offsets.items() if partition in assigned}:
+                await self._require_same_topic(still_ours)
                 await self._consumer.commit(still_ours)
 
     async def lag(self) -> Lag:
         waiting = 0
         with suppress(*_REBALANCED):
-            for partition, end in (await self._consumer.end_offsets(list(self._consumer.assignment()))).items():
+            ends = await self._consumer.end_offsets(list(self._consumer.assignment()))
+            await self._require_same_topic(ends)
+            for partition, end in ends.items():
                 waiting += max(0, end - await self._consumer.position(partition))
         return Lag(waiting)
+
+    async def _require_same_topic(self, partitions: Iterable[TopicPartition]) -> None:
+        """The old topic's offsets would skip a new one's first messages. Connecting again starts from its beginning."""
+        if partition := next(iter(partitions), None):
+            client = self._consumer._client
+            leader = client.cluster.leader_for_partition(partition)
+            if await topic_id(client, partition.topic, broker=leader) != self._topic_id:
+                raise ConnectionError("The topic was deleted and made anew")
 
 
 @asynccontextmanager
@@ -86,7 +100,8 @@ async def connect(connecting: Connecting[KafkaConsumer]) -> AsyncIterator[KafkaR
     )
     try:
         await consumer.start()
-        yield KafkaReader(consumer, group)
+        client = consumer._client
+        yield KafkaReader(consumer, group, await topic_id(client, declared.topic, broker=client.get_random_node()))
     finally:
         # Leaving the group waits on a broker that may be gone, and the sockets are closed only after that.
         await asyncio.wait([stopping := asyncio.create_task(consumer.stop())], timeout=_CLOSING_SECONDS)

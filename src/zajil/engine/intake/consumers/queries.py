@@ -40,7 +40,7 @@ def claim(conn: Connection, identities: Sequence[Position | str | None], *, now:
     def is_new(identity: Position | str | None) -> bool:
         if isinstance(identity, Position):
             before = last.get(identity.stream)
-            # A topic that was made anew repeats offsets, but with later timestamps than any that it had.
+            # Offsets come again, with later timestamps, if a log is truncated or a topic with no id is made anew.
             if before and identity.offset <= before.offset and identity.timestamp <= before.timestamp:
                 return False
             latest = max(identity.timestamp, before.timestamp) if before else identity.timestamp

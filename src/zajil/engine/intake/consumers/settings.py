@@ -168,7 +168,7 @@ def read_consumers(
         raise ConfigError(
             f"{CONFIG_FILE}: Two consumers have one database, and would each publish its rows. Remove one."
         )
-    # Offsets are remembered by group and topic, so one cluster's messages would pass for repeats of another's.
+    # Where topics have no ids, one cluster's messages would pass for repeats of another's.
     streams = [(it.group or f"zajil.{name}", it.topic) for name, it in found.items() if isinstance(it, KafkaConsumer)]
     if len(set(streams)) < len(streams):
         raise ConfigError(f"{CONFIG_FILE}: Two consumers have one topic and one group. Give each a group of its own.")
