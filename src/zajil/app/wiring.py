@@ -187,7 +187,8 @@ class Parts:
         store, formats = RejectStore(self.db.is_shared), {name: it.format for name, it in self.consumers.items()}
         retrier = RejectRetrier(store, self.drain, formats)
         self.rejects = Rejects(store, retrier)
-        self.event_erasure = EventErasure(profiles, settings.retention, UnstoredEvents(self.db.is_shared, retrier))
+        unstored = UnstoredEvents(self.db.is_shared, retrier)
+        self.event_erasure = EventErasure(profiles, settings.retention, unstored, versioner)
 
     def new_dispatcher(self, *, slots: int) -> Dispatcher:
         cache = EndpointCache(self.profiles, self.vault, self.chance)

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from tests.engine.intake import sending
+from tests.engine.intake.consumers.kit import declaring
 from tests.manage.kit import MINUTE, audit_log, refusal, stored_text
+from tests.support.versions import PATH, TYPE, add_versions, shaped
 from zajil.core.tagging import INCOMPLETE, MOST_TAGS, mentions, tags_in
 from zajil.engine.intake.rejects import queries as rejects
 
@@ -90,3 +92,26 @@ async def test_erasing_a_tag_finds_every_event_in_which_tags_from_names_the_pers
     assert "layla" not in await stored_text(zajil)
     assert [it["id"] for it in (await zajil.get("/accounts/acme/events"))["data"]] == [neighbour["id"]]
     assert len((await zajil.get("/rejects"))["data"]) == 1
+
+
+async def test_erasing_follows_a_moved_field_in_events_that_were_never_tagged(start):
+    def about(id, **more):
+        return {"type": TYPE, "version": 3, "data": shaped(3, id, **more)}
+
+    zajil = await start(consumers=declaring())
+    await zajil.account()
+    await add_versions(zajil, 3)
+    not_downgradable = {"type": TYPE, "version": 2, "data": {"total": None, "note": 90417}}
+    _, neighbour, _ = await zajil.publish_batch([about(90417), about(5, note=90417), not_downgradable])
+    await zajil.patch(PATH, tags_from=["data.amount"])
+    for event in (about(90417), about(5, note=90417)):
+        id, body = zajil.parts.ids.new("rej"), json.dumps({"account_id": "acme", **event}).encode()
+        reject = rejects.NewReject(id, "orders", "", "acme", None, "", zajil.clock.now(), None, "{}", body)
+        await zajil.db.write(rejects.insert, [reject])
+    if zajil.db.is_shared:
+        values = f"'acme', '{TYPE}', 3, '{json.dumps(shaped(3, 90417))}'"
+        await zajil.sql(f"INSERT INTO outbox (account_id, type, version, data) VALUES ({values})")
+
+    assert await zajil.post("/accounts/acme/events/erase", tag="90417") == {"count": 3 + zajil.db.is_shared}
+    assert [it["id"] for it in (await zajil.get("/accounts/acme/events"))["data"]] == [neighbour["id"]]
+    assert [it["id"] for it in (await zajil.get("/rejects"))["data"]] == [reject.id]

@@ -80,11 +80,11 @@ def tags_after(conn: Connection, stage: Stage, after: Any, account_id: str, *, l
     return list(map(RowTags._make, conn.execute(query if after is None else query.where(table.c.id > after))))
 
 
-def type_and_data(conn: Connection, id: int) -> tuple[str, bytes] | None:
+def type_data_and_version(conn: Connection, id: int) -> tuple[str, bytes, int | None] | None:
     """Of a row that is still waiting."""
     as_bytes = (func.convert_to(it, literal_column("'SQL_ASCII'")) for it in outbox.c["type", "data"])
-    row = conn.execute(select(*as_bytes).where(outbox.c.id == id)).first()
-    return (row[0].decode(errors="replace"), row[1]) if row else None
+    row = conn.execute(select(*as_bytes, outbox.c.version).where(outbox.c.id == id)).first()
+    return (row[0].decode(errors="replace"), row[1], row[2]) if row else None
 
 
 def erase(conn: Connection, stage: Stage, ids: Collection[Any]) -> int:

@@ -1,7 +1,7 @@
 """Give each recipient an event in its own version. This is part of routing, so downgrades commit with the event."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from zajil.core.errors import Invalid
 from zajil.core.events import Event
 from zajil.core.matching import Subscription
 from zajil.core.renderings import TransformationFailed
-from zajil.core.tagging import INCOMPLETE, tags_in
+from zajil.core.tagging import INCOMPLETE, mentions, stands_in, tags_in
 from zajil.core.versions import FIRST_VERSION, SentVersion, title_of
 from zajil.engine.log import payloads
 from zajil.engine.publish.catalogue import Catalogue
@@ -83,22 +83,41 @@ class Versioner:
         await self._downgrade(self.subscriptions.catalogue, account_id, type, data := dict(known), number)
         return data[number]
 
+    async def mentions_when_downgraded(
+        self, account_id: str, type: str, version: int, data: bytes, paths: Sequence[str], tag: str
+    ) -> bool:
+        """Whether a path leads to the tag in an older version. If a downgrade fails, the data is searched as text."""
+        await self.subscriptions.fresh(account_id)
+        versions = self._follow_paths(self.subscriptions.catalogue, account_id, type, {version: data}, paths)
+        try:
+            return any([mentions(older, unfound, tag) async for older, unfound in versions])
+        except Invalid:
+            return stands_in(data.decode(errors="replace"), tag)
+
     async def _tag_by_older_versions(
         self, catalogue: Catalogue, account_id: str, event: NewEvent, data: dict[int, bytes], paths: Sequence[str]
     ) -> None:
-        """A new version may have moved the field that a path names. Erasing must still find the event by it."""
         tags = dict.fromkeys(event.found_tags)
-        for number in range(event.version, FIRST_VERSION, -1):
-            paths = [path for path in paths if not tags_in(data[number], [path])]
-            if not (paths and catalogue.downgrade_of(event.type, number)):
-                break
-            try:
-                await self._downgrade(catalogue, account_id, event.type, data, number - 1)
-            except Invalid:
-                tags[INCOMPLETE] = None
-                break
-            tags |= dict.fromkeys(tags_in(data[number - 1], paths))
+        try:
+            async for older, unfound in self._follow_paths(catalogue, account_id, event.type, data, paths):
+                tags |= dict.fromkeys(tags_in(older, unfound))
+        except Invalid:
+            tags[INCOMPLETE] = None
         event.found_tags = list(tags)
+
+    async def _follow_paths(
+        self, catalogue: Catalogue, account_id: str, type: str, data: dict[int, bytes], paths: Sequence[str]
+    ) -> AsyncIterator[tuple[bytes, Sequence[str]]]:
+        """Yield the data in each older version, with the paths that have found nothing in the later ones.
+
+        A new version may have moved the field that a path names. Erasing must still find the event by it.
+        """
+        for number in range(max(data), FIRST_VERSION, -1):
+            paths = [path for path in paths if not tags_in(data[number], [path])]
+            if not (paths and catalogue.downgrade_of(type, number)):
+                return
+            await self._downgrade(catalogue, account_id, type, data, number - 1)
+            yield data[number - 1], paths
 
     async def _downgrade(
         self, catalogue: Catalogue, account_id: str, type: str, data: dict[int, bytes], oldest: int

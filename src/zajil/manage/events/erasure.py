@@ -11,6 +11,7 @@ from zajil.engine import (
     Cursor,
     EventFilter,
     StoredEvent,
+    Versioner,
     attempt_search,
     attempts,
     erase_refused_copies,
@@ -42,6 +43,7 @@ class EventErasure:
     profiles: Profiles
     retention: Micros
     unstored: UnstoredEvents
+    versioner: Versioner
 
     async def erase_event(self, caller: Caller, id: str) -> None:
         caller.actor.require(Right.OPERATE)
@@ -60,7 +62,7 @@ class EventErasure:
         """Work in small transactions, on the events that existed when this began."""
         await caller.read(_require_account, account_id)
         matching = await caller.read(lambda tx: event_search.count_tagged(tx.conn, account_id, form.tag))
-        person = await caller.read(Person.load, account_id, form.tag)
+        person = await caller.read(Person.load, account_id, form.tag, self.versioner)
         untagged = await person.find_untagged(caller)
         matching += len(untagged) + await self.unstored.count_tagged(caller, person)
         if form.dry_run or not matching:

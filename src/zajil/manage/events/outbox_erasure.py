@@ -9,7 +9,7 @@ from typing import Any
 from zajil.core.tagging import stands_in
 from zajil.engine import RejectRetrier, outbox
 from zajil.manage.accounts.erasure import BATCH
-from zajil.manage.events.untagged import Person
+from zajil.manage.events.untagged import Content, Person
 from zajil.manage.transactions import Caller, Transaction
 
 
@@ -46,7 +46,7 @@ class UnstoredEvents:
         async def is_wanted(stage: outbox.Stage, row: outbox.RowTags) -> bool:
             if person is None or _has_tag(row.tags or b"", person.tag):
                 return True
-            return bool(person.by_type) and await caller.read(self._names, person, stage, row.id)
+            return bool(person.by_type) and await self._names(caller, person, stage, row.id)
 
         # In the order in which a row moves, so that one that is rejected meanwhile is found in the second.
         stages: list[outbox.Stage] = ["waiting", "rejected", "consumed"] if self.has_outbox else ["consumed"]
@@ -60,15 +60,19 @@ class UnstoredEvents:
                     break
                 cursor = rows[-1].id
 
-    def _names(self, tx: Transaction, person: Person, stage: outbox.Stage, id: Any) -> bool:
+    async def _names(self, caller: Caller, person: Person, stage: outbox.Stage, id: Any) -> bool:
         """Whether `tags_from` would have given it the tag."""
-        if stage == "waiting":
-            row = outbox.type_and_data(tx.conn, id)
-            return row is not None and person.is_named_in(row[1], row[0])
-        contents = self.rejects.contents(tx.conn, id)
+        contents = await caller.read(self._contents, stage, id)
         if isinstance(contents, bytes):
             return stands_in(contents.decode(errors="replace"), person.tag)
-        return any(person.is_named_in(event.data, event.type) for event in contents)
+        return any(await person.is_named_in_each(contents))
+
+    def _contents(self, tx: Transaction, stage: outbox.Stage, id: Any) -> list[Content] | bytes:
+        """A reject that cannot be read as events gives its body."""
+        if stage == "waiting":
+            return [Content(*row)] if (row := outbox.type_data_and_version(tx.conn, id)) else []
+        held = self.rejects.contents(tx.conn, id)
+        return held if isinstance(held, bytes) else [Content(it.type, it.data, it.version) for it in held]
 
 
 def _erase(tx: Transaction, stage: outbox.Stage, ids: list[Any]) -> int:

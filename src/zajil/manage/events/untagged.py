@@ -3,12 +3,16 @@
 They were published before it was set, or not all of their values could become tags.
 """
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 from zajil.core import tagging
 from zajil.core.clock import MINUTE
-from zajil.engine import EventFilter, StoredEvent, event_search, events
+from zajil.core.versions import FIRST_VERSION
+from zajil.engine import EventFilter, StoredEvent, Versioner, event_search, events
 from zajil.manage.accounts.erasure import BATCH
 from zajil.manage.events.queries import TagRule, tag_rules
 from zajil.manage.paging import Window
@@ -18,31 +22,53 @@ from zajil.manage.transactions import Caller, Transaction
 _STILL_UNDER_WAY = MINUTE
 
 
+class Content(NamedTuple):
+    """What is read of an event, whether it is stored, rejected or still in the outbox."""
+
+    type: str
+    data: bytes
+    version: int | None
+    source_id: str | None = None
+
+
 @dataclass(frozen=True)
 class Person:
     """Whom an erasure is about, and where events name people."""
 
     account_id: str
     tag: str
+    versioner: Versioner
     by_type: dict[str, TagRule]
     by_source: dict[str, TagRule]
 
     @classmethod
-    def load(cls, tx: Transaction, account_id: str, tag: str) -> "Person":
-        return cls(account_id, tag, *tag_rules(tx.conn, account_id))
+    def load(cls, tx: Transaction, account_id: str, tag: str, versioner: Versioner) -> "Person":
+        return cls(account_id, tag, versioner, *tag_rules(tx.conn, account_id))
 
-    def is_named_in(self, data: bytes, type: str, source_id: str | None = None) -> bool:
-        rules = self.by_type.get(type), self.by_source.get(source_id or "")
+    async def is_named_in_each(self, contents: Sequence[Content]) -> list[bool]:
+        as_published = await asyncio.to_thread(list, map(self._is_named_as_published, contents))
+        return [
+            found or await self._is_named_when_downgraded(it) for found, it in zip(as_published, contents, strict=True)
+        ]
+
+    def _is_named_as_published(self, content: Content) -> bool:
+        rules = self.by_type.get(content.type), self.by_source.get(content.source_id or "")
         paths = [path for rule in rules if rule for path in rule.paths]
-        return bool(paths) and tagging.mentions(data, paths, self.tag)
+        return bool(paths) and tagging.mentions(content.data, paths, self.tag)
+
+    async def _is_named_when_downgraded(self, content: Content) -> bool:
+        type, data, version, _ = content
+        if version is None or version == FIRST_VERSION or not (rule := self.by_type.get(type)):
+            return False
+        return await self.versioner.mentions_when_downgraded(self.account_id, type, version, data, rule.paths, self.tag)
 
     async def find_untagged(self, caller: Caller) -> list[StoredEvent]:
         found: dict[str, StoredEvent] = {}
         for filter in self._places():
             cursor = None
             while True:
-                named, cursor = await caller.read(self._read_next, filter, cursor)
-                found |= {event.id: event for event in named}
+                untagged, contents, cursor = await caller.read(self._read_next, filter, cursor)
+                found |= {event.id: event for event in compress(untagged, await self.is_named_in_each(contents))}
                 if cursor is None:
                     break
         return list(found.values())
@@ -56,9 +82,12 @@ class Person:
 
     def _read_next(
         self, tx: Transaction, filter: EventFilter, cursor: str | None
-    ) -> tuple[list[StoredEvent], str | None]:
+    ) -> tuple[list[StoredEvent], list[Content], str | None]:
         rows = events.that_fit(event_search.page(tx.conn, filter, Window(BATCH, cursor)))
         untagged = [row for row in rows if self.tag not in events.tags_of(row)]
-        read = zip(untagged, events.with_data(tx.conn, untagged), strict=True)
-        named = [row for row, event in read if self.is_named_in(event.data, event.type, event.source_id)]
-        return named, rows[-1].id if rows else None
+        read = events.with_data(tx.conn, untagged)
+        return (
+            untagged,
+            [Content(it.type, it.data, it.version, it.source_id) for it in read],
+            rows[-1].id if rows else None,
+        )
