@@ -1,6 +1,7 @@
 import pytest
 
 from tests.engine.deliver.test_transformations import code
+from tests.manage.kit import refusal
 
 pytestmark = pytest.mark.only_on("sqlite")
 PREVIEWS = "/accounts/acme/previews"
@@ -79,3 +80,10 @@ async def test_every_profile_can_be_previewed_or_says_why_not(zajil):
 )
 async def test_a_preview_refuses_what_names_no_event(zajil, given, status):
     assert (await zajil.http.post(PREVIEWS, json=given)).status_code == status
+
+
+async def test_an_event_whose_data_was_expunged_has_no_preview(zajil):
+    event = await zajil.publish(**EVENT)
+    await zajil.call("POST", "/app/acme/msg/expunge-all-contents", {})
+    response = await zajil.http.post(PREVIEWS, json={"event_id": event["id"]})
+    assert refusal(response) == (409, "payload_expired", "event_id")
