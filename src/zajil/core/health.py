@@ -25,13 +25,15 @@ class Health(NamedTuple):
     timeout_count: int | None = None
     """Timeouts in a row."""
     paused_until: Micros | None = None
+    waits_for_worker: bool | None = None
+    """Whether its requests spend longer waiting for the worker than for the receiver."""
 
 
 def after(
     health: Health, attempts: Iterable[Attempt], profile: Profile, *, max_concurrency: int | None
 ) -> tuple[Health, tuple[DisabledReason, Attempt] | None]:
     """Return the health that these attempts leave, and the one that disables the endpoint, if any does."""
-    failures, failing_since, last_success_at, window, timeouts, paused_until = health
+    failures, failing_since, last_success_at, window, timeouts, paused_until, waits_for_worker = health
     widest = max_concurrency or DEFAULT_CONCURRENCY
     gone: tuple[DisabledReason, Attempt] | None = None
     failing: tuple[DisabledReason, Attempt] | None = None
@@ -61,4 +63,5 @@ def after(
         failing_since = attempt.started_at if failing_since is None else failing_since
         if 0 < profile.disable_after_failures <= failures and attempt.ended_at - failing_since >= profile.disable_after:
             failing = failing or ("failing", attempt)
-    return Health(failures, failing_since, last_success_at, window, timeouts, paused_until), gone or failing
+    state = Health(failures, failing_since, last_success_at, window, timeouts, paused_until, waits_for_worker)
+    return state, gone or failing

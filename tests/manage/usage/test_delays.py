@@ -65,3 +65,28 @@ async def test_only_waiting_that_is_zajils_doing_raises_the_oldest_due_age(zajil
     }
     assert (await waits(zajil))["zajil_oldest_due_age_seconds"] == 800
     assert len((await zajil.get("/delays", limit=2))["data"]) == 2
+
+
+@pytest.mark.no_worker
+@pytest.mark.parametrize(("answering", "reason"), [(0.1, "zajil"), (2, "slow_receiver")])
+async def test_a_full_window_is_put_down_to_whoever_its_requests_wait_for_most(zajil, receiver, answering, reason):
+    def answer(_):
+        zajil.clock.advance(answering)
+        return 200
+
+    receiver.answer, dispatcher = answer, zajil.gateway.dispatcher
+    await zajil.endpoint(receiver.url, id="busy", max_concurrency=1)
+    await zajil.publish_batch([{"type": "a", "data": 1}] * 20)
+    await zajil.take_over()
+    await dispatcher.scan()
+    for _ in range(8):
+        await dispatcher.run_cycle()
+        await asyncio.gather(*dispatcher._in_flight)
+        # A worker that is short of time is this late to its next cycle.
+        zajil.clock.advance(1)
+    receiver.answer = hang
+    await dispatcher.run_cycle()
+    assert (await delays(zajil))["busy"][0] == reason
+
+    zajil.clock.advance(5)
+    assert (await delays(zajil))["busy"][0] == "slow_receiver"

@@ -167,6 +167,8 @@ endpoint_health = Table(
     Column("has_dead_letter", Boolean),
     Column("failure_cause", Text),
     Column("failure_status_code", Integer),
+    # `core.health.Health` describes it.
+    Column("waits_for_worker", Boolean),
     partial("endpoint_health_with_dead_letters", "endpoint_id", where="has_dead_letter IS NOT NULL"),
     partial("endpoint_health_in_outage", "endpoint_id", where="outage_since IS NOT NULL"),
     partial("endpoint_health_recovering", "endpoint_id", where="recovered_at IS NOT NULL"),

@@ -24,6 +24,8 @@ from zajil.infra.crypto import Vault
 CURRENT_AGAIN = -1
 """In place of a secret's number: the round of fall-backs ends with one more attempt under the current secret."""
 
+_TIMES_REMEMBERED: Micros = 10 * SECOND
+
 
 class Signing(NamedTuple):
     secrets: Sequence[Secret]
@@ -70,6 +72,15 @@ class Endpoint(_HasDict):
     vault: Vault
     kept_its_connection: bool = False
     """Whether its last attempt went on a connection that was already open."""
+    _excess_wait: Micros = 0
+    """How much longer its recent requests have waited for this worker than they took to make."""
+
+    def note_times(self, *, waiting: Micros, sending: Micros = 0) -> None:
+        self._excess_wait = max(-_TIMES_REMEMBERED, min(_TIMES_REMEMBERED, self._excess_wait + waiting - sending))
+
+    @property
+    def waits_for_worker(self) -> bool:
+        return self._excess_wait > 0
 
     @property
     def cached_bytes(self) -> int:

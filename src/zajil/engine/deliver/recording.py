@@ -115,7 +115,8 @@ class Recorder:
         outcomes = {}
         for id, before in healths.items():
             endpoint, attempts = endpoints[id], [result.attempt for result in attempted[id]]
-            outcomes[id] = health.after(before, attempts, endpoint.profile, max_concurrency=endpoint.max_concurrency)
+            timed = before._replace(waits_for_worker=endpoint.waits_for_worker)
+            outcomes[id] = health.after(timed, attempts, endpoint.profile, max_concurrency=endpoint.max_concurrency)
         stored_health.save(conn, {id: state for id, (state, _) in outcomes.items() if state != healths[id]})
 
         disabled = set()

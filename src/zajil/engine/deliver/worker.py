@@ -239,7 +239,10 @@ class Dispatcher:
         if self._recording_timer:
             self._recording_timer.cancel()
         ended, self._ended_since_last_cycle, self._recording_timer = self._ended_since_last_cycle, [], None
+        now = self._clock.now()
         for (deliveries, endpoint, _, _, _), results in ended:
+            if results:
+                endpoint.note_times(waiting=now - results[-1].attempt.ended_at)
             if len(results) < len(deliveries):
                 tried = {result.delivery.id for result in results}
                 untried = [delivery for delivery in deliveries if delivery.id not in tried]
@@ -290,7 +293,9 @@ class Dispatcher:
         try:
             if admitted := self.starts.wait(lease.endpoint.account_id, _weight(lease)):
                 await admitted
+            began = self._clock.now()
             results = await self._runner.run(lease, self.ownership)
+            lease.endpoint.note_times(waiting=began - lease.send_at, sending=self._clock.now() - began)
             self._ended_since_last_cycle.append((lease, results))
         except asyncio.CancelledError:
             self._ended_since_last_cycle.append((lease, []))

@@ -7,11 +7,14 @@ from sqlalchemy import Connection, text
 
 from zajil.core.clock import SECOND, Micros
 from zajil.core.endpoint_settings import Batch
+from zajil.core.health import SUCCESS_NOTED_EVERY
 from zajil.engine.queue import workers
 from zajil.engine.queue.endpoint_limits import HANGING, WINDOW
 
 ReceiversReason: TypeAlias = Literal["rate_limit", "retry_after", "poll", "slow_receiver", "earlier_delivery", "batch"]
 Reason: TypeAlias = Literal["zajil", ReceiversReason]
+
+_STILL_ANSWERING: Micros = 4 * SUCCESS_NOTED_EVERY
 
 _IS_CLAIMED = workers.ALIVE.format("d.lease_token >> 32")
 _QUEUED = "FROM queue d WHERE d.endpoint_key = e.key AND d.phase = 'queued'"
@@ -34,6 +37,7 @@ _WAITING = text(
             SELECT count(*) FROM (
                 SELECT DISTINCT coalesce(d.batch_id, d.id) {_QUEUED} AND d.due_at <= heads.due_at AND {_IS_CLAIMED}
             ) requests) AS is_full,
+        CASE WHEN h.waits_for_worker THEN h.last_success_at END AS waited_for_worker_at,
         (SELECT settings FROM endpoint_revisions r WHERE r.endpoint_id = e.id AND r.number = e.revision
             AND settings LIKE '%"batch"%') AS settings
     FROM heads CROSS JOIN endpoints e CROSS JOIN endpoint_health h
@@ -55,6 +59,7 @@ class _Waiting(NamedTuple):
     paused_until: Micros | None
     next_send_at: Micros | None
     is_full: bool
+    waited_for_worker_at: Micros | None
     settings: str | None
 
 
@@ -91,12 +96,14 @@ def _delay(it: _Waiting, now: Micros) -> Delay:
     """Zajil's part begins when the last of the receiver's holds ends, so a rate limit does not hide a dead worker."""
     due_at = now if it.due_at is None else it.due_at
     since = min(at for at in (due_at, it.released_since, it.blocked_since) if at is not None)
+    # A worker that cannot keep up also leaves the window full. If answers have stopped coming, that is not the cause.
+    worker_is_behind = it.waited_for_worker_at is not None and now - it.waited_for_worker_at < _STILL_ANSWERING
     holds: list[tuple[ReceiversReason, Micros | None]] = [
         ("poll", now if it.kind == "polling" else None),
         ("retry_after", it.paused_until),
         ("rate_limit", it.next_send_at),
         ("earlier_delivery", due_at),
-        ("slow_receiver", now if it.is_full else None),
+        ("slow_receiver", now if it.is_full and not worker_is_behind else None),
         ("batch", due_at + wait if (wait := _batch_wait(it.settings)) else None),
     ]
     # Of those that still hold, the first is named.

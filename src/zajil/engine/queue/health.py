@@ -21,7 +21,7 @@ def _setting(columns: Mapping[str, str]) -> Bulk:
 
 
 _IS_LIVE = endpoints.c.deleted_at.is_(None)
-_SET = _setting(dict.fromkeys(Health._fields, "bigint"))
+_SET = _setting(dict.fromkeys(Health._fields, "bigint") | {"waits_for_worker": "boolean"})
 _OUTAGE = {
     "outage_since": "bigint",
     "outage_announced": "boolean",
