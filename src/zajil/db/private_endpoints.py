@@ -13,6 +13,7 @@ from sqlalchemy import (
     Connection,
     Select,
     Text,
+    bindparam,
     cast,
     exists,
     func,
@@ -66,11 +67,12 @@ _SUBSCRIBED = (
     .where(_endpoint.c.all_accounts.is_not(True))
 )
 _FOR_ALL_ACCOUNTS = select(_endpoint.c.id).where(text("private_endpoint.all_accounts"))
+_IS_ASKED_ABOUT = _endpoint.c.id.in_(bindparam("ids", expanding=True))
+_AMONG = union_all(_SUBSCRIBED.where(_IS_ASKED_ABOUT), _FOR_ALL_ACCOUNTS.where(_IS_ASKED_ABOUT))
 
 
 def among(conn: Connection, ids: Collection[str]) -> set[str]:
-    theirs = (query.where(_endpoint.c.id.in_(ids)) for query in (_SUBSCRIBED, _FOR_ALL_ACCOUNTS))
-    return set(conn.scalars(union_all(*theirs))) if ids else set()
+    return set(conn.scalars(_AMONG, {"ids": list(ids)})) if ids else set()
 
 
 def any_for_all_accounts(conn: Connection, account_id: str) -> bool:

@@ -30,9 +30,14 @@ class NoticeToMail(NamedTuple):
     mail_attempts: int
 
 
+# Hundreds of endpoints may fail in one transaction, and building a statement costs more than running it.
+_ADMINS = select_as(Admins, accounts).where(accounts.c.id == bindparam("id"), accounts.c.deleted_at.is_(None))
+_ADD_NOTICE = insert(notices).values(mail_attempts=0)
+
+
 def admins_of(conn: Connection, account_id: str) -> Admins | None:
-    live = accounts.c.id == account_id, accounts.c.deleted_at.is_(None)
-    return fetch_one(conn, Admins, select_as(Admins, accounts).where(*live))
+    row = conn.execute(_ADMINS, {"id": account_id}).first()
+    return Admins._make(row) if row else None
 
 
 class Subject(NamedTuple):
@@ -53,7 +58,7 @@ def subject_of(conn: Connection, account_id: str, endpoint_id: str | None) -> Su
 
 
 def add_notice(conn: Connection, **columns: Any) -> None:
-    conn.execute(insert(notices).values(mail_attempts=0, **columns))
+    conn.execute(_ADD_NOTICE, columns)
 
 
 def change_notice(conn: Connection, /, id: str, **columns: Any) -> None:

@@ -20,6 +20,10 @@ LOOKED_AT_ONCE = 250
 _ENDPOINT_ID = endpoint_health.c.endpoint_id
 _IS_RECOVERING = endpoint_health.c.recovered_at.is_not(None)
 _NEXT = select(_ENDPOINT_ID).where(_IS_RECOVERING, bindparam("after") < _ENDPOINT_ID).order_by(_ENDPOINT_ID).limit(1)
+_MARK = Bulk(
+    {"id": "text", "at": "bigint", "cursor": "text"},
+    "UPDATE endpoint_health SET recovered_at = v.at, recovery_cursor = v.cursor FROM v WHERE endpoint_id = v.id",
+)
 _BRING_FORWARD = Bulk(
     {"id": "bytea", "due_at": "bigint", "resume_at": "bigint"},
     """UPDATE queue SET due_at = v.due_at, resume_at = v.resume_at, early_count = coalesce(early_count, 0) + 1
@@ -70,8 +74,7 @@ def advance(conn: Connection, endpoint_id: str, *, now: Micros) -> list[Wakeup]:
 
 
 def _mark(conn: Connection, endpoint_id: str, at: Micros | None, cursor: str | None) -> None:
-    its = update(endpoint_health).where(endpoint_health.c.endpoint_id == endpoint_id)
-    conn.execute(its.values(recovered_at=at, recovery_cursor=cursor))
+    _MARK.run(conn, [(endpoint_id, at, cursor)])
 
 
 def _next_page(conn: Connection, endpoint_id: str, cursor: str, recovered_at: Micros) -> Sequence[str]:
