@@ -64,6 +64,7 @@ async def topic_id(client: AIOKafkaClient, topic: str, *, broker: int) -> UUID:
         reply = await client.send(broker, _MetadataRequest(topic), group=ConnectionGroup.COORDINATION)
     except NotImplementedError:
         return _NO_ID
+    id: UUID
     [(error_code, _, id)] = reply.topics
     if error_code:
         raise for_code(error_code)(topic)
