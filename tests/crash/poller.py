@@ -15,7 +15,8 @@ async def keep_polling(http, urls, receiver, ledger, chance, *, lease_seconds):
         while True:
             url = f"{chance.choice(urls)}/api/v1/endpoints/{POLLED}/{action}"
             with suppress(aiohttp.ClientError, TimeoutError):
-                async with http.post(url, json=fields, timeout=aiohttp.ClientTimeout(lease_seconds + 1)) as response:
+                # aiohttp's own timeout swallows a cancellation that comes as it expires, and the run would never end.
+                async with asyncio.timeout(lease_seconds + 1), http.post(url, json=fields, timeout=None) as response:
                     answer = await response.json(content_type=None)
                     if response.status == 200:
                         return answer
